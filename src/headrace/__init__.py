@@ -1,0 +1,48 @@
+"""Headrace: data flows with one meaning on every engine."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from headrace.errors import HeadraceError, HeadraceWarning
+
+if TYPE_CHECKING:
+    from headrace.flow.problems import Problem
+    from headrace.frame.expression import col, lit
+    from headrace.frame.frame import Frame
+    from headrace.frame.sources import from_dict, read_file
+    from headrace.runtime.flow import Flow, load_flow
+
+__all__ = [
+    "Flow",
+    "Frame",
+    "HeadraceError",
+    "HeadraceWarning",
+    "Problem",
+    "col",
+    "from_dict",
+    "lit",
+    "load_flow",
+    "read_file",
+]
+
+# Each name is imported on first use, so that importing Headrace, and --help, are quick.
+_MODULES = {
+    "Problem": "flow.problems",
+    "col": "frame.expression",
+    "lit": "frame.expression",
+    "Frame": "frame.frame",
+    "from_dict": "frame.sources",
+    "read_file": "frame.sources",
+    "Flow": "runtime.flow",
+    "load_flow": "runtime.flow",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'headrace' has no attribute '{name}'")
+    return getattr(import_module(f"headrace.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,106 @@
+"""The commands and their options. Each imports its work as it starts, so that --help is quick."""
+
+import io
+import signal
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headrace.errors import HeadraceError
+
+
+class Shape(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="A flow file, YAML or JSON.")]
+Params = Annotated[
+    list[str] | None,
+    typer.Option("--param", metavar="NAME=VALUE", help="A parameter; can be repeated."),
+]
+Engine = Annotated[str, typer.Option(metavar="auto|polars|duckdb", help="What computes the rows.")]
+Limit = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="The most rows to print.")]
+Format = Annotated[Shape, typer.Option(help="How to print the rows.")]
+
+_PLAIN = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_enable": False}
+app = typer.Typer(
+    help="Data flows with one meaning on every engine.", add_completion=False, **_PLAIN
+)  # type: ignore[arg-type]
+run = typer.Typer(help="Run a flow.", **_PLAIN)  # type: ignore[arg-type]
+app.add_typer(run, name="run")
+
+
+@run.command("flow")
+def run_flow(file: File, param: Params = None, engine: Engine = "auto") -> None:
+    """Run every output of a flow. If anything fails, no file is changed."""
+    from headrace.cli import flows
+
+    flows.run_flow(flows.open_session(file, param, engine))
+
+
+@app.command()
+def preview(
+    file: File,
+    node: Annotated[str, typer.Argument(metavar="NODE", help="A node's id, or id.port.")],
+    limit: Limit = 100,
+    format: Format = Shape.table,
+    param: Params = None,
+    engine: Engine = "auto",
+) -> None:
+    """Print the first rows of a node. Nothing is written."""
+    from headrace.cli import flows
+
+    flows.print_preview(flows.open_session(file, param, engine), node, limit, format)
+
+
+@app.command()
+def show(
+    datafile: Annotated[str, typer.Argument(metavar="DATAFILE", help="A CSV or Parquet file.")],
+    limit: Limit = 100,
+    format: Format = Shape.table,
+    setting: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="NAME=VALUE", help="A setting of read_file; can be repeated."
+        ),
+    ] = None,
+) -> None:
+    """Print the first rows of a file, as read_file reads it."""
+    from headrace.cli import flows
+
+    flows.show(datafile, setting, limit, format)
+
+
+@app.command()
+def check(file: File, param: Params = None) -> None:
+    """List a flow's problems without running it. Exits with 1 if any would fail a run."""
+    from headrace.cli import flows
+
+    raise typer.Exit(flows.check(flows.open_session(file, param)))
+
+
+@app.command()
+def explain(file: File, param: Params = None, engine: Engine = "auto") -> None:
+    """Say which engine runs each node, and why."""
+    from headrace.cli import flows
+
+    flows.print_explanation(flows.open_session(file, param, engine))
+
+
+def main() -> None:
+    # Being told to stop is a Ctrl+C: both unwind, which removes half-written files.
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app()
+    except HeadraceError as error:
+        sys.exit(str(error))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,1 @@
+"""Compiling plans for engines, choosing one, and executing on it."""

@@ -1,0 +1,42 @@
+"""Which engine runs a plan."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from headrace.errors import HeadraceError, unknown
+from headrace.plan.graph import walk
+from headrace.plan.relations import Join, Relation
+
+ENGINES = ("auto", "polars", "duckdb")
+_PLANNED = ("clickhouse", "postgres", "spark")
+
+
+class Choice(NamedTuple):
+    engine: str
+    reason: str
+    # The step that decided it, if one did.
+    relation: Relation | None = None
+
+
+def checked(engine: str | None) -> str:
+    if engine in _PLANNED:
+        raise HeadraceError(f'the engine "{engine}" is not available', f"Use {', '.join(ENGINES)}.")
+    if engine is not None and engine not in ENGINES:
+        raise unknown("engine", engine, ENGINES)
+    return engine or "auto"
+
+
+def choose(results: Iterable[Relation], requested: str) -> Choice:
+    if requested != "auto":
+        return Choice(requested, "you asked for it")
+    for relation in walk(results):
+        if reason := _better_on_duckdb(relation):
+            return Choice("duckdb", reason, relation)
+    return Choice("polars", "it is the faster one for every step here")
+
+
+def _better_on_duckdb(relation: Relation) -> str | None:
+    """Each rule has a job in benchmarks/choice.py that shows why it is here."""
+    if isinstance(relation, Join) and relation.test and relation.how != "inner":
+        return "DuckDB is faster at an outer, semi or anti join with a condition"
+    return None

@@ -1,0 +1,37 @@
+"""Private, short-lived DuckDB databases."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+Connection = duckdb.DuckDBPyConnection
+
+
+@contextmanager
+def connect() -> Iterator[Connection]:
+    """An empty database that downloads nothing, and spills to a folder of its own."""
+    with tempfile.TemporaryDirectory(prefix="headrace-") as spill:
+        config: dict[str, str | bool | int | float | list[str]] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "allow_community_extensions": False,
+            "python_enable_replacements": False,
+            "temp_directory": spill,
+        }
+        connection = duckdb.connect(config=config)
+        try:
+            connection.execute(
+                "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL Calendar = 'gregorian';"
+                "SET enable_progress_bar = false; SET max_expression_depth = 5000"
+            )
+            yield connection
+        except RuntimeError as error:
+            # This is how DuckDB reports Ctrl+C.
+            if isinstance(error.__cause__, KeyboardInterrupt) or str(error) == "Query interrupted":
+                raise KeyboardInterrupt from None
+            raise
+        finally:
+            connection.interrupt()
+            connection.close()

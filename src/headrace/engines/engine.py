@@ -1,0 +1,54 @@
+"""What the executor asks of an engine."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import polars as pl
+
+from headrace.engines.frames import Rows, dtype_of, rows_of
+from headrace.plan.demand import Demand, is_shared
+from headrace.plan.graph import walk
+from headrace.plan.protocols import Source, Write
+from headrace.plan.relations import Relation, Scan, Values
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The part of a plan that one engine computes in one go."""
+
+    # Each result's rows are passed through its function, and what that gives is collected.
+    results: Sequence[tuple[Relation, Write]]
+    demands: Mapping[Relation, Demand]
+    # What earlier stages computed.
+    ready: Mapping[Relation, Rows]
+
+    def relations(self) -> list[Relation]:
+        """All that the stage touches, inputs first."""
+        roots = [relation for relation, _ in self.results]
+        own = list(walk(roots, skip=self.ready))
+        read = (*roots, *(table for relation in own for table in relation.inputs))
+        return [*dict.fromkeys(table for table in read if table in self.ready), *own]
+
+    def source_of(self, relation: Relation) -> Source | None:
+        if isinstance(relation, Values):
+            return rows_of(relation)
+        return relation.source if isinstance(relation, Scan) else self.ready.get(relation)
+
+    def is_shared(self, relation: Relation) -> bool:
+        return relation not in self.ready and is_shared(relation, self.demands[relation])
+
+    def named(self, relation: Relation, frame: pl.LazyFrame) -> pl.LazyFrame:
+        """A frame that has the demanded columns by position, with their names and types."""
+        return frame.select(
+            pl.nth(position).cast(dtype_of(relation.schema[name])).alias(name)
+            for position, name in enumerate(self.demands[relation].columns)
+        )
+
+
+class Engine(Protocol):
+    """A module with these two names."""
+
+    ERRORS: tuple[type[BaseException], ...]
+
+    def run(self, stage: Stage) -> list[pl.DataFrame]: ...

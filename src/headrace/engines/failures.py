@@ -1,0 +1,38 @@
+"""Carrying a row's error out through an engine, and finding the step that it belongs to."""
+
+import re
+from collections.abc import Iterable
+
+from headrace.errors import HeadraceError, shortened
+from headrace.plan.expressions import Call
+from headrace.plan.graph import walk
+from headrace.plan.relations import Relation
+
+
+class StepError(HeadraceError):
+    """A failure while rows were computed. `relation` is None if the engine did not say where."""
+
+    def __init__(self, message: str, relation: Relation | None = None) -> None:
+        super().__init__(message)
+        self.relation = relation
+
+
+def marks(guard: Call) -> tuple[str, str]:
+    """What an engine puts around the culprit when an `or_fail` stops it."""
+    return f"<guard {id(guard)}>", "</guard>"
+
+
+def translated(error: BaseException, relations: Iterable[Relation]) -> StepError:
+    if match := re.search(r"<guard (\d+)>(.*?)</guard>", str(error), re.DOTALL):
+        for relation in relations:
+            for part in walk(relation.expressions):
+                if isinstance(part, Call) and id(part) == int(match[1]):
+                    before, after = part.options
+                    return StepError(before + shortened(match[2]) + after, relation)
+    reason = shortened(str(error).strip().partition("\n")[0], 400)
+    if re.search(r"(?is)decimal.*(overflow|fit|range)|(overflow|conversion|cast).*decimal", reason):
+        reason = (
+            f"a decimal has grown past 38 digits ({reason})\n"
+            "  Round earlier, or convert with to_float()."
+        )
+    return StepError(reason)

@@ -1,0 +1,136 @@
+"""Polars rules for aggregates and window functions."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import polars as pl
+
+from headrace.engines.frames import safe
+from headrace.engines.polars.expressions import column, working_dtype
+from headrace.plan.relations import Measure, Window
+from headrace.plan.schema import Schema, unused
+from headrace.plan.types import FLOAT, INT, Type
+
+# It takes a million values at the top of their range for a sum of shorter decimals to overflow.
+_SHORT_DECIMAL = 32
+
+
+def _summable(values: pl.Expr, type: Type) -> pl.Expr:
+    """Polars lets a sum of 64-bit integers wrap around."""
+    return values.cast(pl.Int128) if type == INT else values
+
+
+def _sum(values: pl.Expr, type: Type, _: Any) -> pl.Expr:
+    has_values = values.count() > 0
+    if type.precision > _SHORT_DECIMAL:
+        # A grouped sum of decimals wraps around too. The strict cast of its estimate does not.
+        has_values &= values.cast(pl.Float64).sum().cast(working_dtype(type)).is_not_null()
+    return pl.when(has_values).then(_summable(values, type).sum())
+
+
+_AGGREGATES: dict[str, Callable[[pl.Expr, Type, Any], pl.Expr]] = {
+    "sum": _sum,
+    "mean": lambda values, *_: values.mean(),
+    "min": lambda values, *_: values.min(),
+    "max": lambda values, type, _: values.nan_max() if type == FLOAT else values.max(),
+    "count": lambda values, *_: values.count(),
+    "n_unique": lambda values, *_: values.n_unique() - values.has_nulls(),
+    "percentile": lambda values, _, fraction: values.quantile(fraction, "linear"),
+    "std": lambda values, *_: values.std(),
+    "var": lambda values, *_: values.var(),
+    "first": lambda values, *_: values.first(ignore_nulls=True),
+    "last": lambda values, *_: values.last(ignore_nulls=True),
+    "concat": lambda values, _, between: pl.when(values.count() > 0).then(values.str.join(between)),
+    "list": lambda values, *_: values.implode(),
+}
+
+
+def aggregated(measure: Measure, schema: Schema) -> pl.Expr:
+    result = pl.len()
+    if measure.column is not None:
+        rule = _AGGREGATES[measure.func]
+        result = rule(column(measure.column), schema[measure.column], measure.option)
+    return result.cast(working_dtype(measure.type))
+
+
+def windowed(frame: pl.LazyFrame, window: Window, measures: Mapping[str, Measure]) -> pl.LazyFrame:
+    """The frame with the measures, and with working columns that the caller drops."""
+    schema = window.table.schema
+    keys = [column(key.column) for key in window.order]
+    descending = {key.descending for key in window.order}
+    ranks = any(measure.func in ("rank", "dense_rank") for measure in measures.values())
+    if ranks or len(descending) > 1:
+        # over() has one direction for all keys and rank() skips nulls: reduce the keys to one.
+        place = unused("place", window.schema)
+        places = [
+            value.rank("dense", descending=key.descending).fill_null(pl.len() + 1).alias(str(at))
+            for at, (value, key) in enumerate(zip(keys, window.order, strict=True))
+        ]
+        combined = places[0] if len(places) == 1 else pl.struct(places).rank("dense")
+        frame, keys, descending = (
+            frame.with_columns(combined.alias(place)),
+            [column(place)],
+            {False},
+        )
+
+    def over(values: pl.Expr, measure: Measure) -> pl.Expr:
+        order = keys if measure.reads_order else []
+        if not window.partition and not order:
+            return values
+        partition = [column(name) for name in window.partition]
+        return values.over(
+            partition or None,
+            order_by=order or None,
+            descending=True in descending,
+            nulls_last=True,
+        )
+
+    results = {}
+    for name, measure in measures.items():
+        if measure.func in ("rank", "dense_rank"):
+            result = over(keys[0].rank("min" if measure.func == "rank" else "dense"), measure)
+        elif measure.frame and measure.func in ("min", "max") and measure.column is not None:
+            # On ranks, because Polars' own forms skip NaN and accept few types.
+            values = column(measure.column)
+            frame = frame.with_columns((values.rank("dense") - 1).alias(name))
+            result = (
+                values.drop_nulls().unique().sort().gather(over(_extreme(name, measure), measure))
+            )
+        else:
+            result = over(_in_partition(measure, schema), measure)
+        results[safe(name)] = result.cast(working_dtype(measure.type))
+    return frame.with_columns(value.alias(name) for name, value in results.items())
+
+
+def _extreme(name: str, measure: Measure) -> pl.Expr:
+    result: pl.Expr
+    if measure.frame == "running":
+        result = getattr(column(name), f"cum_{measure.func}")().forward_fill()
+    else:
+        result = getattr(column(name), f"rolling_{measure.func}")(measure.frame, min_samples=1)
+    return result
+
+
+def _in_partition(measure: Measure, schema: Schema) -> pl.Expr:
+    if measure.column is None:
+        counts_up = measure.func == "row_number" or measure.frame
+        return pl.int_range(1, pl.len() + 1) if counts_up else pl.len()
+    values, type, size = column(measure.column), schema[measure.column], measure.frame
+    if measure.func == "lag":
+        return values.shift(measure.option)
+    if size is None:
+        return aggregated(measure, schema)
+    if measure.func == "count":
+        return values.cum_count()
+    total = _summable(values, type).cum_sum().forward_fill()
+    if size == "running":
+        return total
+    if type == FLOAT:
+        rolling = {
+            "sum": values.rolling_sum,
+            "mean": values.rolling_mean,
+            "std": values.rolling_std,
+        }
+        return rolling[measure.func](size, min_samples=1)
+    has_values = values.cum_count() > values.cum_count().shift(size, fill_value=0)
+    return pl.when(has_values).then(total - total.shift(size).fill_null(0))

@@ -1,0 +1,45 @@
+"""What Headrace raises and warns with."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+
+class HeadraceError(Exception):
+    """A mistake that the user can mend: what is wrong, then the way out."""
+
+    def __init__(self, message: str, hint: str = "", *, about: str | None = None) -> None:
+        super().__init__(message + "".join(f"\n  {line}" for line in hint.splitlines()))
+        # The text of the setting at fault, by which its line in a flow file is found.
+        self.about = about
+
+
+class HeadraceWarning(UserWarning):
+    """Something that does not stop a run, but may not be what the user meant."""
+
+
+def closest(name: str, choices: Iterable[str]) -> str | None:
+    """The choice that `name` is most likely a misspelling of."""
+    folded = {choice.casefold(): choice for choice in choices}
+    matches = get_close_matches(name.casefold()[:200], folded, n=1)
+    return folded[matches[0]] if matches else None
+
+
+def unknown(what: str, name: str, choices: Iterable[str]) -> HeadraceError:
+    """The error for a name that is not among the choices."""
+    choices = list(choices)
+    if match := closest(name, choices):
+        hint = f'Did you mean "{match}"?'
+    else:
+        hint = f"Choose from: {listed(choices)}." if choices else ""
+    return HeadraceError(f'unknown {what} "{shortened(name)}"', hint, about=name)
+
+
+def listed(names: Iterable[str], most: int = 20) -> str:
+    """Names for a message, cut short when there are many."""
+    shown = list(islice(names, most + 1))
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+
+
+def shortened(text: str, most: int = 80) -> str:
+    return text if len(text) <= most else text[:most] + "…"

@@ -1,0 +1,1 @@
+"""The flow document, and planning it node by node."""

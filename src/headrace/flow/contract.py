@@ -1,0 +1,86 @@
+"""Schema contracts. A contract is a projection, so the schema it predicts is the one that runs."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from headrace.errors import HeadraceError, closest, listed
+from headrace.nodes.settings import Name, Settings
+from headrace.plan import expressions
+from headrace.plan.expressions import Expr
+from headrace.plan.relations import Relation
+from headrace.plan.rows import project
+from headrace.plan.schema import Schema, distinct
+from headrace.plan.types import NULL, parse_type
+from headrace.plan.values import literal, read_value
+from headrace.plan.widening import widen
+
+
+class ContractField(Settings):
+    name: Name
+    type: str | None = None
+    default: Any = None
+
+    def filler(self) -> Expr:
+        """What stands in for the column when it is missing."""
+        if self.type is None:
+            return literal(self.default)
+        type = parse_type(self.type)
+        value = read_value(self.default, type)
+        return expressions.Literal(NULL if type.is_nested else type, value)
+
+
+class Contract(Settings):
+    mode: Literal["raise_on_missing", "select_only", "add_missing", "add_missing_keep_extra"] = (
+        "raise_on_missing"
+    )
+    fields: list[ContractField] = Field(min_length=1)
+    check_types: bool = False
+    on_extra: Literal["drop", "keep", "error"] | None = None
+
+    def apply(self, table: Relation) -> Relation:
+        schema = table.schema
+        declared = set(distinct(field.name for field in self.fields))
+        extra = [name for name in schema if name not in declared]
+        on_extra = self.on_extra or ("keep" if self.mode == "add_missing_keep_extra" else "drop")
+        if self.mode == "raise_on_missing":
+            self._require_all(schema, extra)
+        if extra and on_extra == "error":
+            raise HeadraceError(
+                f"{_columns('undeclared', extra)}", "Add it to the contract, or change on_extra."
+            )
+        columns = {}
+        for field in self.fields:
+            try:
+                filler = field.filler()
+                if field.name in schema:
+                    columns[field.name] = self._checked(field, schema.column(field.name), filler)
+                elif self.mode != "select_only":
+                    columns[field.name] = filler
+            except HeadraceError as error:
+                raise HeadraceError(
+                    f'contract column "{field.name}": {error}', about=field.name
+                ) from None
+        return project(table, columns | schema.columns(extra if on_extra == "keep" else ()))
+
+    def _require_all(self, schema: Schema, extra: list[str]) -> None:
+        if missing := [field.name for field in self.fields if field.name not in schema]:
+            near = [match for name in missing[:20] if (match := closest(name, extra))]
+            hint = f"The data has {listed(near or extra)}. " if extra else ""
+            raise HeadraceError(
+                _columns("missing required", missing),
+                f"{hint}Mend the data, or update the contract.",
+                about=missing[0],
+            )
+
+    def _checked(self, field: ContractField, column: Expr, filler: Expr) -> Expr:
+        if self.check_types and field.type and not column.type.satisfies(parse_type(field.type)):
+            raise HeadraceError(
+                f"it should be {parse_type(field.type)}, but is {column.type}",
+                "Cast it first, or update the contract.",
+            )
+        return widen(column, filler.type) if column.type == NULL else column
+
+
+def _columns(what: str, names: list[str]) -> str:
+    return f"{what} column{'s' * (len(names) > 1)}: {listed(names, 100)}"

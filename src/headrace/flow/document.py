@@ -1,0 +1,99 @@
+"""The flow document. Any draft is one: what is wrong inside a node shows as a problem."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, Field
+
+from headrace.errors import HeadraceError
+from headrace.flow.problems import Problem, Severity
+from headrace.flow.text import FlowText, Keys
+from headrace.nodes.settings import Name, Settings, SettingsError
+
+FORMAT = 1
+MAX_NODES = 5_000
+
+
+class _Open(Settings):
+    """Keeps unknown keys, to report them."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class NodeEntry(_Open):
+    id: Name
+    type: str | None = None
+    description: str = ""
+    inputs: list[str] = []
+    params: Any = {}
+    contract: Any = None
+
+
+class ParameterEntry(_Open):
+    name: Name
+    type: str = "string"
+    default: Any = None
+    description: str = ""
+
+
+class Document(_Open):
+    format: int = Field(FORMAT, ge=1)
+    id: str | None = None
+    name: str = ""
+    description: str = ""
+    parameters: list[ParameterEntry] = []
+    nodes: list[NodeEntry] = []
+    layout: dict[str, tuple[float, float]] = {}
+
+
+@dataclass(frozen=True)
+class FlowFile:
+    """A document, and where it came from."""
+
+    document: Document
+    # What relative paths start from.
+    folder: Path
+    text: FlowText | None = None
+
+    @classmethod
+    def load(cls, path: Path) -> "FlowFile":
+        text = FlowText(path)
+        return cls.of(text.parse(), path.absolute().parent, text)
+
+    @classmethod
+    def of(cls, data: Any, folder: Path, text: FlowText | None = None) -> "FlowFile":
+        try:
+            return cls(_document(data), folder, text)
+        except SettingsError as error:
+            empty = cls(Document(), folder, text)
+            problems = (str(empty.problem(None, keys, message)) for keys, message in error.faults)
+            raise HeadraceError("\n".join(problems)) from None
+
+    def problem(
+        self,
+        node: str | None,
+        keys: Keys,
+        message: str,
+        severity: Severity = "error",
+        about: str | None = None,
+    ) -> Problem:
+        if self.text is None:
+            return Problem(node, message, severity)
+        return Problem(node, message, severity, self.text.name, self.text.line(keys, about))
+
+
+def _document(data: Any) -> Document:
+    if not isinstance(data, dict):
+        raise SettingsError(
+            [((), "this is not a flow\n  A flow starts with format: 1 and lists nodes.")]
+        )
+    format, nodes = data.get("format"), data.get("nodes")
+    if str(format).isdecimal() and int(str(format)[:9]) > FORMAT:
+        message = f"this flow has format {format}, and this Headrace reads up to format {FORMAT}"
+        raise SettingsError([(("format",), f"{message}\n  Upgrade Headrace to open it.")])
+    if isinstance(nodes, list) and len(nodes) > MAX_NODES:
+        raise SettingsError(
+            [((), f"a flow can have at most {MAX_NODES:,} nodes, not {len(nodes):,}")]
+        )
+    return Document.read(data)

@@ -1,0 +1,198 @@
+"""Planning a flow: each node in turn, inputs first, gathering problems on the way."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+from typing import Any
+
+from headrace.errors import HeadraceError, listed, unknown
+from headrace.flow.contract import Contract
+from headrace.flow.document import FlowFile, NodeEntry
+from headrace.flow.parameters import bind
+from headrace.flow.problems import Problem, RunError, Severity
+from headrace.flow.text import Keys
+from headrace.nodes import Context, Node, Output, node_class
+from headrace.nodes.node import MAIN
+from headrace.nodes.settings import Settings, SettingsError
+from headrace.plan.graph import walk
+from headrace.plan.protocols import NeedsData, Resolver, Sink
+from headrace.plan.relations import Relation
+
+
+@dataclass(eq=False)
+class Step:
+    """One node, and what planning has made of it so far."""
+
+    entry: NodeEntry
+    position: int
+    # The step and the port of each input.
+    wires: list[tuple["Step", str]] = field(default_factory=list)
+    # Empty if the node or one before it has an error, or waits for data.
+    ports: dict[str, Relation] = field(default_factory=dict)
+    sink: Sink | None = None
+    # The node whose data must be seen before this one's columns are known.
+    waits_for: str | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+    @property
+    def id(self) -> str:
+        return self.entry.id
+
+    @property
+    def inputs(self) -> list["Step"]:
+        return [step for step, _ in self.wires]
+
+    @property
+    def failed(self) -> bool:
+        return any(problem.severity == "error" for problem in self.problems)
+
+
+class Planner:
+    """The plan of one flow, for one set of parameter values."""
+
+    def __init__(self, flow: FlowFile, values: Mapping[str, Any], cache: Path) -> None:
+        self.flow, self.cache = flow, cache
+        self.parameters, self._flow_problems = bind(flow, values)
+        self.steps: dict[str, Step] = {}
+        # The step that each relation was made by.
+        self.origins: dict[Relation, Step] = {}
+        self._targets: dict[str, Step] = {}
+        self._read_entries()
+        for step in self.steps.values():
+            with self._reporting(step, "inputs"):
+                step.wires = [self.port(name) for name in step.entry.inputs]
+        self._cut_cycles()
+
+    def _read_entries(self) -> None:
+        document = self.flow.document
+        self._flow_problems += self._unknown_keys(document, None, ())
+        for position, parameter in enumerate(document.parameters):
+            self._flow_problems += self._unknown_keys(parameter, None, ("parameters", position))
+        for position, entry in enumerate(document.nodes):
+            step = self.steps.setdefault(entry.id, Step(entry, position))
+            step.problems += self._unknown_keys(entry, entry.id, ("nodes", position))
+            if step.entry is not entry:
+                message = "two nodes have this id"
+                step.problems.append(self.flow.problem(entry.id, ("nodes", position), message))
+
+    def _unknown_keys(self, entry: Settings, node: str | None, keys: Keys) -> Iterator[Problem]:
+        for key in entry.model_extra or ():
+            message = str(unknown("key", key, type(entry).model_fields))
+            yield self.flow.problem(node, (*keys, key), message)
+
+    def _cut_cycles(self) -> None:
+        while True:
+            try:
+                TopologicalSorter({step: step.inputs for step in self.steps.values()}).prepare()
+                return
+            except CycleError as error:
+                path = listed((step.id for step in error.args[1]), 10).replace(", ", " → ")
+                for step in error.args[1][1:]:
+                    step.wires = []
+                    self._note(step, f"these nodes feed each other in a cycle: {path}", "inputs")
+
+    def port(self, name: str) -> tuple[Step, str]:
+        """The step and the port that `id` or `id.port` names."""
+        id, _, port = name.rpartition(".")
+        if name in self.steps:
+            return self.steps[name], MAIN
+        if id not in self.steps:
+            raise unknown("node", name, self.steps)
+        try:
+            ports = node_class(self.steps[id].entry.type or "").ports
+        except HeadraceError:
+            ports = (port,)
+        if port not in ports:
+            raise unknown("port", name, (f"{id}.{known}" for known in ports))
+        return self.steps[id], port
+
+    def plan(self, steps: Iterable[Step], resolver: Resolver) -> list[Problem]:
+        """Plan these steps and all before them, except what is planned already."""
+        needed = list(walk(steps))
+        for step in needed:
+            if not step.ports and not step.failed:
+                step.problems, step.waits_for = [], None
+                self._plan(step, resolver)
+        in_file_order = sorted(needed, key=lambda step: step.position)
+        return [*self._flow_problems, *(p for step in in_file_order for p in step.problems)]
+
+    def _plan(self, step: Step, resolver: Resolver) -> None:
+        node, contract = self._configure(step, resolver)
+        if node is None or step.failed or not self._has_inputs(step):
+            return
+        with self._reporting(step, "params"):
+            ports = node.outputs([source.ports[port] for source, port in step.wires])
+            with self._reporting(step, "contract"):
+                ports[MAIN] = contract.apply(ports[MAIN]) if contract else ports[MAIN]
+            if isinstance(node, Output) and not step.failed:
+                step.sink = node.sink(ports[MAIN].schema)
+                if (other := self._targets.setdefault(step.sink.target, step)) is not step:
+                    raise HeadraceError(f'node "{other.id}" writes {step.sink.target} too')
+            if not step.failed:
+                step.ports = ports
+                self.origins.update(dict.fromkeys(walk(ports.values(), skip=self.origins), step))
+
+    def _configure(self, step: Step, resolver: Resolver) -> tuple[Node | None, Contract | None]:
+        """Settings are checked even while the inputs are not known."""
+
+        def warn(message: str) -> None:
+            self._note(step, message, "params", severity="warning")
+
+        entry, node, contract = step.entry, None, None
+        context = Context(
+            self.flow.folder, self.cache, self.parameters, resolver, warn, entry.inputs
+        )
+        with self._reporting(step, "type"):
+            if entry.type is None:
+                raise HeadraceError("this node has no type")
+            kind = node_class(entry.type)
+            with self._reporting(step, "inputs"):
+                kind.check_inputs(len(entry.inputs))
+            with self._reporting(step, "params"):
+                node = kind.configured(entry.params, context)
+        if entry.contract is not None:
+            with self._reporting(step, "contract"):
+                contract = Contract.read(entry.contract, self.parameters)
+        return node, contract
+
+    def _has_inputs(self, step: Step) -> bool:
+        unknown = [source for source in step.inputs if not source.ports]
+        if unknown and all(source.waits_for for source in unknown):
+            step.waits_for = unknown[0].waits_for
+            message = (
+                f'waiting for data: its columns come from "{step.waits_for}", which must run first'
+            )
+            self._note(step, message, severity="warning")
+        return not unknown
+
+    @contextmanager
+    def _reporting(self, step: Step, part: str) -> Iterator[None]:
+        try:
+            yield
+        except NeedsData:
+            step.waits_for = step.id
+        except RunError:
+            raise
+        except SettingsError as error:
+            for keys, message in error.faults:
+                self._note(step, message, part, *keys)
+        except HeadraceError as error:
+            self._note(step, str(error), part, about=error.about)
+        except OSError as error:
+            self._note(step, f"cannot open {error.filename}: {error.strerror}", part)
+
+    def _note(
+        self,
+        step: Step,
+        message: str,
+        *keys: str | int,
+        severity: Severity = "error",
+        about: str | None = None,
+    ) -> None:
+        problem = self.flow.problem(
+            step.id, ("nodes", step.position, *keys), message, severity, about
+        )
+        if problem not in step.problems[-100:]:
+            step.problems.append(problem)

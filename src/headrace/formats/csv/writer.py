@@ -1,0 +1,85 @@
+"""Writing CSV."""
+
+import csv
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from headrace.engines.frames import schema_of
+from headrace.engines.polars.expressions import compile_expression
+from headrace.errors import HeadraceError
+from headrace.formats.sink import cannot_append
+from headrace.plan.casts import as_text
+from headrace.plan.expressions import Column
+from headrace.plan.schema import Schema
+from headrace.plan.types import BINARY, STRING, Type
+
+# What a spreadsheet takes for the start of a formula.
+_FORMULA_STARTS = "=+-@\t\r"
+
+
+@dataclass(frozen=True)
+class CsvWriter:
+    separator: str = ","
+    # Marks the file as UTF-8, and puts ' before text that a spreadsheet would run as a formula.
+    for_spreadsheet: bool = False
+
+    def check(self, schema: Schema, existing: Path | None) -> None:
+        for name, type in schema.items():
+            if type.is_nested or type == BINARY:
+                raise HeadraceError(
+                    f'CSV cannot hold the column "{name}", which is {type}',
+                    "Drop the column, or write Parquet.",
+                )
+        ours = [self._heading(name) for name in schema]
+        if existing and (theirs := self._header(existing)) != ours:
+            raise cannot_append(existing, theirs, ours)
+
+    def _header(self, path: Path) -> list[str]:
+        try:
+            with path.open(encoding="utf-8-sig", newline="") as file:
+                return next(csv.reader(file, delimiter=self.separator), [])
+        except (UnicodeError, csv.Error):
+            raise HeadraceError(f"cannot append to {path}: it is not CSV in UTF-8") from None
+
+    def _heading(self, name: str) -> str:
+        return (
+            f"'{name}" if self.for_spreadsheet and name.startswith(tuple(_FORMULA_STARTS)) else name
+        )
+
+    def _cells(self, key: str, type: Type) -> pl.Expr:
+        if type.kind in ("datetime", "time", "duration"):
+            return compile_expression(as_text(Column(type, key)))
+        if type == STRING and self.for_spreadsheet:
+            return pl.col(key).str.replace(r"^[=+\-@\t\r]", "'$0")
+        return pl.col(key)
+
+    def as_text(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        """The rows with each value as the file will spell it."""
+        schema = schema_of(rows.collect_schema())
+        numbered = rows.select(pl.nth(at).alias(str(at)) for at in range(len(schema)))
+        return numbered.select(
+            self._cells(str(at), type).alias(self._heading(name))
+            for at, (name, type) in enumerate(schema.items())
+        )
+
+    def write(self, rows: pl.LazyFrame, draft: Path, existing: Path | None) -> pl.LazyFrame:
+        file = draft.open("rb+")
+        with file:
+            if existing:
+                with existing.open("rb") as before:
+                    shutil.copyfileobj(before, file)
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) not in b"\r\n":
+                    file.write(b"\n")
+            file.flush()
+            return self.as_text(rows).sink_csv(
+                file,
+                separator=self.separator,
+                include_header=not existing,
+                include_bom=self.for_spreadsheet and not existing,
+                lazy=True,
+            )

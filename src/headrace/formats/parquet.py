@@ -1,0 +1,67 @@
+"""Parquet files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from headrace.engines.frames import dtype_of, schema_of
+from headrace.errors import HeadraceError
+from headrace.formats.sink import cannot_append
+from headrace.plan.schema import Schema
+
+
+@dataclass(frozen=True)
+class ParquetSource:
+    path: Path
+    schema: Schema
+    parquet_file: Path | None
+
+    def scan(self) -> pl.LazyFrame:
+        return _scan(self.path)
+
+
+def _scan(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False)
+
+
+def open_parquet(path: Path) -> ParquetSource:
+    try:
+        dtypes = _scan(path).collect_schema()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        reason = str(error).partition("\n")[0]
+        raise HeadraceError(f"{path} is not a whole Parquet file: {reason}") from None
+    if not dtypes:
+        raise HeadraceError(f"{path} has no columns")
+    alike = all(map(_reads_alike, dtypes.values())) and "file_row_number" not in map(
+        str.lower, dtypes
+    )
+    return ParquetSource(path, schema_of(dtypes), path if alike else None)
+
+
+def _reads_alike(dtype: pl.DataType) -> bool:
+    """Whether every engine's own Parquet reader gives the same values for a type."""
+    if isinstance(dtype, pl.Datetime):
+        return dtype.time_unit != "ns"
+    return dtype.is_numeric() or dtype in (pl.String, pl.Boolean, pl.Date, pl.Binary)
+
+
+class ParquetWriter:
+    def check(self, schema: Schema, existing: Path | None) -> None:
+        if existing is None:
+            return
+        theirs, ours = (
+            [f"{name} ({type})" for name, type in columns.items()]
+            for columns in (open_parquet(existing).schema, schema)
+        )
+        if theirs != ours:
+            raise cannot_append(existing, theirs, ours)
+
+    def write(self, rows: pl.LazyFrame, draft: Path, existing: Path | None) -> pl.LazyFrame:
+        if existing:
+            types = open_parquet(existing).schema.values()
+            before = _scan(existing).select(
+                pl.nth(at).cast(dtype_of(t)) for at, t in enumerate(types)
+            )
+            rows = pl.concat([before, rows])
+        return rows.sink_parquet(draft, lazy=True)

@@ -1,0 +1,1 @@
+"""Flows written in Python: each call on a frame adds a node."""

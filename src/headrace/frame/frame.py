@@ -1,0 +1,155 @@
+"""A frame is one output of a node, together with all the nodes before it."""
+
+import datetime as dt
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, get_origin
+
+import polars as pl
+
+from headrace.errors import HeadraceError, closest, unknown
+from headrace.flow.document import FORMAT, FlowFile
+from headrace.flow.problems import Problem
+from headrace.flow.text import dump
+from headrace.formats.atomic import replacing
+from headrace.formula.parameters import Parameters, as_plain_text
+from headrace.frame.expression import Expression
+from headrace.nodes import Node, Output, node_class, node_types
+from headrace.nodes.node import MAIN
+from headrace.plan.graph import walk
+from headrace.runtime.flow import Flow
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Call:
+    type: str
+    params: dict[str, Any]
+    contract: Any
+    wires: Sequence[tuple["_Call", str]]
+
+    @property
+    def inputs(self) -> list["_Call"]:
+        return [call for call, _ in self.wires]
+
+
+class Frame:
+    """Every node type is a method: further inputs come first, then its settings by name.
+
+    Other unnamed arguments are the node's first setting, as in `limit(5)` or `select("a", "b")`.
+    """
+
+    def __init__(self, call: _Call, port: str = MAIN) -> None:
+        self._call, self._port = call, port
+
+    def __getattr__(self, name: str) -> Callable[..., "Frame"]:
+        if name not in node_types():
+            match = closest(name, dir(self))
+            raise AttributeError(
+                f"a frame has no {name}" + (f". Did you mean {match}?" if match else "")
+            )
+        return partial(add_node, name, self)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *node_types()]
+
+    def __repr__(self) -> str:
+        return f"<Frame: {' → '.join(call.type for call in walk([self._call]))}>"
+
+    def port(self, name: str) -> "Frame":
+        """Another output of the last node, such as a filter's `rejected`."""
+        if name not in (ports := node_class(self._call.type).ports):
+            raise unknown("port", name, ports)
+        return Frame(self._call, name)
+
+    def check(self) -> list[Problem]:
+        """What would fail, without running anything."""
+        return self._flow().check()
+
+    def collect(self, engine: str | None = None) -> pl.DataFrame:
+        """All rows. Nothing is written."""
+        return self._flow().collect(f"{self._nodes()[-1]['id']}.{self._port}", engine=engine)
+
+    def save_flow(self, path: str | os.PathLike[str]) -> None:
+        """Save the nodes as a flow file: JSON if its name says so, else YAML."""
+        file = Path(path).absolute()
+        nodes = self._nodes(relative_to=file.parent)
+        text = dump(
+            {"format": FORMAT, "name": file.stem, "nodes": nodes}, file.suffix.lower() == ".json"
+        )
+        try:
+            with replacing(file) as draft:
+                draft.write_text(text, encoding="utf-8")
+        except OSError as error:
+            raise HeadraceError(f"cannot write {file}: {error.strerror}") from error
+
+    def _flow(self, writing: bool = False) -> Flow:
+        nodes = self._nodes()
+        for node in nodes[: -1 if writing else None]:
+            if issubclass(node_class(node["type"]), Output):
+                # It has written already, and now only passes its rows on.
+                node.update(type="drop", params={"columns": []})
+        return Flow(FlowFile.of({"nodes": nodes}, Path.cwd()))
+
+    def _nodes(self, relative_to: Path | None = None) -> list[dict[str, Any]]:
+        ids: dict[_Call, str] = {}
+        counts: Counter[str] = Counter()
+        nodes = []
+        for call in walk([self._call]):
+            counts[call.type] += 1
+            ids[call] = call.type + (f"_{counts[call.type]}" if counts[call.type] > 1 else "")
+            params = dict(call.params)
+            if (
+                relative_to
+                and "path" in params
+                and Path(params["path"]).is_relative_to(relative_to)
+            ):
+                params["path"] = Path(params["path"]).relative_to(relative_to).as_posix()
+            inputs = [ids[source] + f".{port}" * (port != MAIN) for source, port in call.wires]
+            parts = {"inputs": inputs, "params": params, "contract": call.contract}
+            nodes.append(
+                {"id": ids[call], "type": call.type} | {k: v for k, v in parts.items() if v}
+            )
+        return nodes
+
+
+def add_node(type: str, /, *arguments: Any, contract: Any = None, **settings: Any) -> Frame:
+    """The one way in which a node becomes a function or a method. An output runs at once."""
+    kind = node_class(type)
+    frames = [argument for argument in arguments if isinstance(argument, Frame)]
+    values = [argument for argument in arguments if not isinstance(argument, Frame)]
+    params = _plain(_first_setting(kind, type, values) | settings)
+    if isinstance(params.get("path"), str):
+        params["path"] = os.path.join(os.getcwd(), os.path.expanduser(params["path"]))
+    try:
+        kind.check_inputs(len(frames))
+        kind.read(params, Parameters())
+    except HeadraceError as error:
+        raise HeadraceError(f"{type}: {error}") from None
+    frame = Frame(_Call(type, params, _plain(contract), [(f._call, f._port) for f in frames]))
+    if issubclass(kind, Output):
+        frame._flow(writing=True).run()
+    return frame
+
+
+def _first_setting(kind: type[Node], name: str, values: list[Any]) -> dict[str, Any]:
+    if not values:
+        return {}
+    setting, field = next(iter(kind.model_fields.items()))
+    if len(values) > 1 and get_origin(field.annotation) is not list:
+        raise HeadraceError(f"{name}: only {setting} can be given without its name")
+    return {setting: values if len(values) > 1 else values[0]}
+
+
+def _plain(value: Any) -> Any:
+    """A setting as a flow file can hold it."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return as_plain_text(os.fsdecode(value))
+    return str(value) if isinstance(value, Expression | dt.time) else value

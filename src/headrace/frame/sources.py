@@ -1,0 +1,60 @@
+"""Where a frame starts."""
+
+import datetime as dt
+import os
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from functools import reduce
+from typing import Any
+
+from headrace.errors import HeadraceError, listed
+from headrace.formula.parameters import as_plain_text
+from headrace.frame.frame import Frame, add_node
+from headrace.plan.types import NULL, STRING, Type
+from headrace.plan.values import digits_of, type_of
+from headrace.plan.widening import wider
+
+
+def read_file(path: str | os.PathLike[str], **settings: Any) -> Frame:
+    """Read a file, with the settings of the `read_file` node."""
+    return add_node("read_file", path, **settings)
+
+
+def from_dict(
+    data: Mapping[str, Iterable[Any]], *, types: Mapping[str, str] | None = None
+) -> Frame:
+    """A small table from a list of values for each column."""
+    columns = {name: list(values) for name, values in data.items()}
+    if len({len(values) for values in columns.values()}) > 1:
+        lengths = listed(f"{name} has {len(values)}" for name, values in columns.items())
+        raise HeadraceError(f"from_dict: the columns must have as many values, but {lengths}")
+    declared = {name: str(type) for name, values in columns.items() if (type := _declared(values))}
+    rows = [
+        _stored(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)
+    ]
+    types = {as_plain_text(name): type for name, type in (declared | dict(types or {})).items()}
+    return add_node("manual_input", rows=rows, **({"types": types} if types else {}))
+
+
+def _declared(values: list[Any]) -> Type | None:
+    """The column's type, if a flow file would not carry it in the values themselves."""
+    kinds = Decimal | dt.date | dt.time | dt.timedelta
+    if values and not any(isinstance(value, kinds) for value in values):
+        return None
+    found = (
+        digits_of(v) if isinstance(v, Decimal) and v.is_finite() else type_of(v) for v in values
+    )
+    return reduce(lambda a, b: wider(a, b) or STRING, dict.fromkeys(found), NULL)
+
+
+def _stored(value: Any) -> Any:
+    match value:
+        case str():
+            return as_plain_text(value)
+        case dict():
+            return {_stored(key): _stored(item) for key, item in value.items()}
+        case list() | tuple():
+            return [_stored(item) for item in value]
+        case dt.timedelta():
+            return value.total_seconds()
+    return value

@@ -1,0 +1,1 @@
+"""Nodes that choose, change and add columns."""

@@ -1,0 +1,1 @@
+"""Nodes that combine and reshape tables."""

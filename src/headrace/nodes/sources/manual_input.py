@@ -1,0 +1,58 @@
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+from pydantic import Field
+
+from headrace.errors import HeadraceError, unknown
+from headrace.nodes.node import Node
+from headrace.plan.relations import Relation, Values
+from headrace.plan.schema import Schema
+from headrace.plan.types import NULL, STRING, Type, parse_type
+from headrace.plan.values import read_value, type_of
+from headrace.plan.widening import wider
+
+
+class ManualInput(Node):
+    """A small table, typed in."""
+
+    rows: list[dict[str, Any]] = Field(
+        description="Each row as column: value; one left out is null"
+    )
+    types: dict[str, str] = Field({}, description="Column: type; by default, what its values have")
+
+    def plan(self) -> Relation:
+        names = list(dict.fromkeys(name for row in self.rows for name in row)) or list(self.types)
+        if not names:
+            raise HeadraceError("the table has no columns", "Add a row, or name some in types.")
+        schema, data = Schema(), {}
+        for name in dict.fromkeys([*names, *self.types]):
+            if name not in names:
+                self.context.warn(f"types has an {unknown('column', name, names)}")
+            values = [row.get(name) for row in self.rows]
+            try:
+                schema[name] = self._type(name, values)
+                data[name] = [read_value(value, schema[name]) for value in values]
+            except HeadraceError as error:
+                raise HeadraceError(f'column "{name}": {error}', about=error.about) from None
+        return Values(schema, data)
+
+    def _type(self, name: str, values: Sequence[Any]) -> Type:
+        declared = parse_type(self.types[name]) if name in self.types else None
+        if declared and not declared.is_nested:
+            return declared
+        found = _shared_type(values)
+        return declared if declared and not found.satisfies(declared) else found
+
+
+def _shared_type(values: Sequence[Any]) -> Type:
+    """Values of types that do not go together are text, so that none is lost."""
+    present = [value for value in values if value is not None]
+    if present and all(isinstance(value, list) for value in present):
+        item = _shared_type([item for value in present for item in value])
+        return Type("list", fields=(("item", item),))
+    if present and all(isinstance(value, dict) for value in present):
+        names = dict.fromkeys(name for value in present for name in value)
+        fields = ((name, _shared_type([value.get(name) for value in present])) for name in names)
+        return Type("struct", fields=tuple(fields))
+    return reduce(lambda a, b: wider(a, b) or STRING, dict.fromkeys(map(type_of, present)), NULL)

@@ -1,0 +1,60 @@
+"""What a plan needs from the layers that touch data."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from headrace.plan.schema import Schema
+
+if TYPE_CHECKING:
+    from polars import LazyFrame
+
+    from headrace.plan.relations import Relation
+
+
+class Source(Protocol):
+    """Rows that exist outside the plan."""
+
+    @property
+    def schema(self) -> Schema: ...
+
+    @property
+    def parquet_file(self) -> Path | None:
+        """A file that holds exactly these rows, if an engine may read it for itself."""
+
+    def scan(self) -> "LazyFrame":
+        """The rows in their order. Columns count by position, and are cast to the schema."""
+
+
+Write = Callable[["LazyFrame"], "LazyFrame"]
+
+
+class Sink(Protocol):
+    """Where an output goes."""
+
+    @property
+    def target(self) -> str:
+        """Its name for the user. Two sinks with one target would overwrite each other."""
+
+    def stage(self) -> AbstractContextManager[Write]:
+        """Gives a way to write rows. They take effect at once, and only on a clean exit."""
+
+
+class NeedsData(Exception):
+    """Planning cannot go on without rows, and this is not a preview or a run."""
+
+
+class Resolver(Protocol):
+    """Answers what planning cannot work out for itself."""
+
+    def computed(self, table: "Relation") -> "Relation":
+        """The table, computed now so that reading it again is free. May raise `NeedsData`."""
+
+    def values(self, table: "Relation", column: str) -> Sequence[Any]:
+        """One column's values, in order. May raise `NeedsData`."""
+
+    def bind_sql(
+        self, query: str, values: Mapping[str, Any], tables: Mapping[str, Schema]
+    ) -> tuple[Schema, dict[str, list[str]]]:
+        """The schema of a query's result, and the columns it may read of each table it names."""

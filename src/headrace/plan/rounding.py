@@ -1,0 +1,61 @@
+"""Rounding as a spreadsheet does it: halves away from zero."""
+
+from decimal import Decimal
+
+from headrace.errors import HeadraceError
+from headrace.plan.expressions import Expr, call, when
+from headrace.plan.operators import add, divide, ge, lt, multiply, negate
+from headrace.plan.types import FLOAT, INT, decimal_holding
+from headrace.plan.values import literal
+from headrace.plan.widening import as_decimal
+
+# A power of ten is exact as a float up to here.
+_MOST_DIGITS = 22
+# From here on a float has no fraction.
+_WHOLE_FLOATS = 2.0**52
+
+
+def rounded(number: Expr, digits: int) -> Expr:
+    if number.type.kind == "decimal" and digits >= number.type.scale:
+        return number
+    if number.type == FLOAT or digits < 0:
+        if abs(digits) > _MOST_DIGITS:
+            raise HeadraceError(f"can round to at most {_MOST_DIGITS} places, not {abs(digits)}")
+        return (
+            _round_float(number, digits) if number.type == FLOAT else _round_tens(number, -digits)
+        )
+    return number if number.type == INT else whole("round", number, digits)
+
+
+def whole(name: str, number: Expr, digits: int = 0) -> Expr:
+    """A primitive that leaves a decimal with `digits` places, or a float with none."""
+    type = number.type
+    if type == INT:
+        return number
+    if type == FLOAT:
+        return call(name, type, number, options=(digits,))
+    shorter = decimal_holding(type.precision - type.scale + 1, digits)
+    return call("cast", shorter, call(name, type, number, options=(digits,)), options=(shorter,))
+
+
+def _round_tens(number: Expr, places: int) -> Expr:
+    scaled = multiply(as_decimal(number), literal(Decimal(1).scaleb(-places)))
+    result = multiply(whole("round", scaled), literal(10**places))
+    return call("cast", INT, result, options=(INT,)) if number.type == INT else result
+
+
+def _round_float(number: Expr, digits: int) -> Expr:
+    """Round the digits that the float shows.
+
+    1.005 is stored as a little less, so scaling it by 100 falls short of the half. Comparing it
+    with the float nearest to the half, 100.5 / 100, does not.
+    """
+    if digits == 0:
+        return whole("round", number)
+    factor = 10.0 ** abs(digits)
+    scale, unscale = (multiply, divide) if digits > 0 else (divide, multiply)
+    size = call("abs", FLOAT, number)
+    below = whole("floor", scale(size, factor))
+    steps = when(ge(size, unscale(add(below, 0.5), factor)), add(below, 1), below)
+    result = unscale(steps, factor)
+    return when(lt(below, _WHOLE_FLOATS), when(lt(number, 0), negate(result), result), number)

@@ -1,0 +1,51 @@
+"""A flow, as Python users hold it."""
+
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from headrace.errors import HeadraceWarning
+from headrace.flow.document import FlowFile
+from headrace.flow.problems import Problem
+from headrace.runtime.run import Written, run
+from headrace.runtime.session import Session
+
+
+class Flow:
+    """Get one from `load_flow`. Data files are looked at afresh by every call."""
+
+    def __init__(self, file: FlowFile) -> None:
+        self._file = file
+
+    def check(self, params: Mapping[str, Any] | None = None) -> list[Problem]:
+        """What would fail a run, and what deserves a look, without running anything."""
+        return Session(self._file, params).check()
+
+    def collect(
+        self, node: str, params: Mapping[str, Any] | None = None, engine: str | None = None
+    ) -> pl.DataFrame:
+        """All rows of a node, named as `id` or `id.port`. Nothing is written."""
+        session = Session(self._file, params, engine)
+        table, problems = session.table(node)
+        for problem in problems:
+            _warn(problem)
+        return session.collect(table)
+
+    def run(
+        self, params: Mapping[str, Any] | None = None, engine: str | None = None
+    ) -> list[Written]:
+        """Write every output. If anything fails, it raises and no file is changed."""
+        return run(Session(self._file, params, engine), _warn)
+
+
+def load_flow(path: str | os.PathLike[str]) -> Flow:
+    """Open a flow file, YAML or JSON. A draft opens too; `check` lists what it lacks."""
+    return Flow(FlowFile.load(Path(path)))
+
+
+def _warn(problem: Problem) -> None:
+    warnings.warn(str(problem), HeadraceWarning, stacklevel=3)

@@ -1,0 +1,10 @@
+"""The folder in which Headrace keeps its own files."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+
+def home() -> Path:
+    return Path(os.environ.get("HEADRACE_HOME") or user_data_path("headrace", appauthor=False))

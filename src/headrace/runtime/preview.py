@@ -1,0 +1,82 @@
+"""The first rows of a node."""
+
+import datetime as dt
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+
+from headrace.flow.problems import Problem
+from headrace.plan.relations import Limit
+from headrace.plan.schema import Schema
+from headrace.plan.types import Type
+from headrace.plan.values import text_of
+from headrace.runtime.session import Session
+
+DEFAULT_LIMIT = 100
+# JavaScript reads larger integers with digits lost.
+_EXACT_IN_JSON = 2**53
+
+
+@dataclass(frozen=True)
+class Preview:
+    schema: Schema
+    frame: pl.DataFrame
+    truncated: bool
+    warnings: list[Problem]
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The rows as JSON can hold them, with no digit lost."""
+        columns = [map(_plain, _dates_as_text(column).to_list()) for column in self.frame]
+        return [dict(zip(self.schema, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "columns": [
+                {"name": name, "dtype": type_name(type)} for name, type in self.schema.items()
+            ],
+            "rows": self.rows(),
+            "row_count": self.frame.height,
+            "truncated": self.truncated,
+            "warnings": [str(warning) for warning in self.warnings],
+        }
+
+
+def preview(session: Session, node: str, limit: int = DEFAULT_LIMIT) -> Preview:
+    table, warnings = session.table(node)
+    frame = session.collect(Limit(table, limit + 1))
+    return Preview(table.schema, frame.head(limit), frame.height > limit, warnings)
+
+
+def type_name(type: Type) -> str:
+    return "datetime" if type.zone else str(type)
+
+
+def _dates_as_text(column: pl.Series) -> pl.Series:
+    """Python's dates end with the year 9999, so Polars spells them."""
+    if isinstance(column.dtype, pl.Datetime):
+        return column.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + "%:z" * bool(column.dtype.time_zone))
+    return column.dt.to_string("iso") if column.dtype in (pl.Date, pl.Duration) else column
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case int() if abs(value) > _EXACT_IN_JSON:
+            return str(value)
+        case float() if not math.isfinite(value):
+            return {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}[str(value)]
+        case Decimal():
+            return text_of(value)
+        case dt.date() | dt.time():
+            return value.isoformat()
+        case dt.timedelta():
+            return _dates_as_text(pl.Series([value])).item()
+        case bytes():
+            return value.hex()
+        case list():
+            return [_plain(item) for item in value]
+        case dict():
+            return {name: _plain(item) for name, item in value.items()}
+    return value

@@ -1,0 +1,62 @@
+"""Running a flow's outputs. None of them takes effect until all have been written."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from threading import Lock
+
+import polars as pl
+
+from headrace.errors import HeadraceError
+from headrace.flow.problems import Problem
+from headrace.plan.protocols import Write
+from headrace.runtime.session import Session
+
+
+@dataclass
+class Written:
+    """What one output has written."""
+
+    node: str
+    target: str
+    rows: int = 0
+
+
+def run(
+    session: Session,
+    warn: Callable[[Problem], None],
+    watch: Callable[[list[Written]], None] = lambda _: None,
+) -> list[Written]:
+    """`watch` is given the outputs as they start; their row counts then grow."""
+    for warning in session.prepare():
+        warn(warning)
+    steps = [(step, step.sink) for step in session.planner.steps.values() if step.sink]
+    flow = session.planner.flow
+    if not steps:
+        message = (
+            "this flow has no output\n  Add a write_file node, or preview a node to see its rows."
+        )
+        raise HeadraceError(str(flow.problem(None, (), message)))
+    written = {step: Written(step.id, sink.target) for step, sink in steps}
+    watch(list(written.values()))
+    try:
+        with ExitStack() as stack:
+            # In a fixed order, so that two runs never each hold a lock that the other waits for.
+            writes = [
+                (step.ports["main"], _counting(stack.enter_context(sink.stage()), written[step]))
+                for step, sink in sorted(steps, key=lambda pair: pair[1].target)
+            ]
+            session.execute(writes)
+    except OSError as error:
+        raise HeadraceError(str(flow.problem(None, (), f"cannot write: {error}"))) from error
+    return list(written.values())
+
+
+def _counting(write: Write, written: Written) -> Write:
+    def count(batch: pl.DataFrame) -> pl.DataFrame:
+        with lock:
+            written.rows += batch.height
+        return batch
+
+    lock = Lock()
+    return lambda rows: write(rows.map_batches(count, streamable=True))

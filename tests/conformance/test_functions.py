@@ -1,0 +1,93 @@
+"""Every function and operator, on every engine."""
+
+import datetime as dt
+import inspect
+import itertools
+import re
+
+import pytest
+
+import headrace as hr
+from headrace.engines.duckdb.dialect import DUCKDB
+from headrace.engines.polars.expressions import RULES
+from headrace.plan.functions import FUNCTIONS
+from headrace.plan.functions.dates import UNITS
+from headrace.plan.functions.table import RunTime
+from tests.tables import AWKWARD, assert_engines_agree, same
+
+CLOCKS = ("today", "now")
+CONSTANTS = {
+    "characters": ["'a '"],
+    "separator": ["' '", "'ab'"],
+    "fill": ["'é'"],
+    "pattern": [r"'(\w)(b)?'", r"'\s*'", r"'^[^\d]+$'"],
+    "group": ["0"],
+    "replacement": [r"'<\0$1\\>'"],
+    "digits": ["0", "2", "-1"],
+    "places": ["1"],
+    "unit": [f"'{unit}'" for unit in UNITS],
+    "format": ["'%a %A %d %b %B %y %Y %j %u %V %G %H %I %p %M %S.%f %%'"],
+    "zone": ["'America/St_Johns'", "'Europe/Rome'"],
+}
+OPERATORS = ["+", "-", "*", "/", "%", "^", "||", "=", "<", ">=", "and", "or"]
+
+
+def test_the_table_has_80_to_100_functions_each_with_help():
+    assert 80 <= len(FUNCTIONS) <= 100
+    assert all(function.help.endswith(".") for function in FUNCTIONS.values())
+
+
+def test_the_engines_have_rules_for_the_same_primitives():
+    assert set(DUCKDB.rules) == {*RULES, "or_fail"}
+
+
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if name not in CLOCKS])
+def test_the_documented_example_gives_the_documented_result(name, engine):
+    function = FUNCTIONS[name]
+    frame = hr.from_dict({"row": [1, 2]}).compute([{"name": "x", "expr": function.example}])
+    assert same(frame.collect(engine)["x"].to_list(), [function.result] * 2)
+
+
+def test_the_clock_is_read_once_for_a_run(engine):
+    before = dt.datetime.now().replace(microsecond=0)
+    columns = [{"name": name, "expr": f"{name}()"} for name in CLOCKS]
+    frame = hr.from_dict({"row": [1]}).compute([*columns, {"name": "same", "expr": "${now}"}])
+    _, today, now, same_now = frame.collect(engine).row(0)
+    assert before <= now <= dt.datetime.now()
+    assert (today, same_now) == (now.date(), now)
+
+
+def spellings(function):
+    """The function over columns a, b and c, with each constant that its arguments could take."""
+    columns = iter("abc")
+    choices = []
+    for parameter in function.parameters:
+        if parameter.annotation in (str, int):
+            choices.append(CONSTANTS[parameter.name])
+        elif parameter.annotation is not RunTime:
+            choices += [[next(columns)] for _ in range(1 + (parameter.kind == parameter.VAR_POSITIONAL))]
+    optional = function.parameters[-1].default is not inspect.Parameter.empty
+    lists = [*itertools.product(*choices), *(itertools.product(*choices[:-1]) if optional else ())]
+    return [f"{function.name}({', '.join(arguments)})" for arguments in lists]
+
+
+def over_awkward_values(formula):
+    """A frame for each choice of column types that the formula accepts, with every mix of values."""
+    names = sorted(set(re.findall(r"(?<=[( ])[abc](?=[,) ])", f" {formula} ")))
+    for types in itertools.product(AWKWARD, repeat=len(names)):
+        declared = dict(zip(names, types, strict=True))
+        step = [{"name": "x", "expr": formula}]
+        if not hr.from_dict(dict.fromkeys(names, ()), types=declared).compute(step).check():
+            columns = zip(*itertools.product(*(AWKWARD[type] for type in types)), strict=True)
+            yield hr.from_dict(dict(zip(names, columns, strict=True)), types=declared).compute(step)
+
+
+FORMULAS = [f"a {operator} b" for operator in OPERATORS]
+FORMULAS += [f"try_cast(a as {type})" for type in (*AWKWARD, "decimal(3,1)", "binary")]
+FORMULAS += [formula for f in FUNCTIONS.values() if f.parameters and f.name not in CLOCKS for formula in spellings(f)]
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+def test_engines_agree_on_awkward_values(formula):
+    outcomes = [assert_engines_agree(frame) for frame in over_awkward_values(formula)]
+    assert outcomes or re.match(r"to_(date|time)", formula)

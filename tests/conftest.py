@@ -1,0 +1,45 @@
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+import headrace as hr
+
+ENGINES = ("polars", "duckdb")
+
+
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, tmp_path_factory, monkeypatch):
+    """Every test starts in an empty folder, with an empty home."""
+    monkeypatch.setenv("HEADRACE_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def flow(tmp_path):
+    """Saves YAML as flow.yaml, with its first line as line 1, and opens it."""
+
+    def load(text):
+        (tmp_path / "flow.yaml").write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
+        return hr.load_flow("flow.yaml")
+
+    return load
+
+
+@pytest.fixture
+def headrace():
+    """Runs the command line. No outcome is ever a traceback."""
+
+    def run(*arguments):
+        command = [sys.executable, "-m", "headrace", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
