@@ -14,7 +14,20 @@ AWKWARD = {
     "int": [0, 1, -1, 2, -7, 12, 1000, None],
     "float": [0.0, 0.35, -2.5, 2.675, 1e-5, 1.5e20, NAN, INF, -INF, None],
     "decimal(9,2)": [Decimal(d) for d in ("0", "1.25", "-2.50", "0.05", "9999999.99")] + [None],
-    "string": ["", " ", "a", "A", "ab ab", "é'\"\\%_", " 12 ", "-2.5", "京都😀", "x\ny", "true", None],
+    "string": [
+        "",
+        " ",
+        "a",
+        "A",
+        "ab ab",
+        "é'\"\\%_",
+        " 12 ",
+        "-2.5",
+        "京都😀",
+        "x\ny",
+        "true",
+        None,
+    ],
     "bool": [True, False, None],
     "date": [dt.date(2024, 2, 29), dt.date(1969, 12, 31), dt.date(2027, 1, 3), None],
     "datetime": [
@@ -37,7 +50,9 @@ AWKWARD = {
 
 def table(names, *rows, **types):
     """A frame from column names with spaces between them, and a tuple for each row."""
-    return hr.from_dict({n: [row[at] for row in rows] for at, n in enumerate(names.split())}, types=types)
+    return hr.from_dict(
+        {n: [row[at] for row in rows] for at, n in enumerate(names.split())}, types=types
+    )
 
 
 def same(a, b):
@@ -62,5 +77,7 @@ def assert_engines_agree(frame, engines=("polars", "duckdb")):
         assert type(first) is type(other), outcomes
         if not isinstance(first, hr.HeadraceError):
             assert (first.schema, first.height) == (other.schema, other.height), outcomes
-            assert [(a, b) for a, b in zip(first.rows(), other.rows(), strict=True) if not same(a, b)] == []
+            assert [
+                (a, b) for a, b in zip(first.rows(), other.rows(), strict=True) if not same(a, b)
+            ] == []
     return first

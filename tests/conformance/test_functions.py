@@ -65,14 +65,16 @@ def spellings(function):
         if parameter.annotation in (str, int):
             choices.append(CONSTANTS[parameter.name])
         elif parameter.annotation is not RunTime:
-            choices += [[next(columns)] for _ in range(1 + (parameter.kind == parameter.VAR_POSITIONAL))]
+            choices += [
+                [next(columns)] for _ in range(1 + (parameter.kind == parameter.VAR_POSITIONAL))
+            ]
     optional = function.parameters[-1].default is not inspect.Parameter.empty
     lists = [*itertools.product(*choices), *(itertools.product(*choices[:-1]) if optional else ())]
     return [f"{function.name}({', '.join(arguments)})" for arguments in lists]
 
 
 def over_awkward_values(formula):
-    """A frame for each choice of column types that the formula accepts, with every mix of values."""
+    """A frame with every mix of values, for each choice of types that the formula accepts."""
     names = sorted(set(re.findall(r"(?<=[( ])[abc](?=[,) ])", f" {formula} ")))
     for types in itertools.product(AWKWARD, repeat=len(names)):
         declared = dict(zip(names, types, strict=True))
@@ -84,7 +86,12 @@ def over_awkward_values(formula):
 
 FORMULAS = [f"a {operator} b" for operator in OPERATORS]
 FORMULAS += [f"try_cast(a as {type})" for type in (*AWKWARD, "decimal(3,1)", "binary")]
-FORMULAS += [formula for f in FUNCTIONS.values() if f.parameters and f.name not in CLOCKS for formula in spellings(f)]
+FORMULAS += [
+    formula
+    for f in FUNCTIONS.values()
+    if f.parameters and f.name not in CLOCKS
+    for formula in spellings(f)
+]
 
 
 @pytest.mark.parametrize("formula", FORMULAS)

@@ -26,7 +26,9 @@ ROW = {
 
 
 def value_of(formula, engine):
-    frame = hr.from_dict({name: [value] * 3 for name, value in ROW.items()}, types={"none": "string"})
+    frame = hr.from_dict(
+        {name: [value] * 3 for name, value in ROW.items()}, types={"none": "string"}
+    )
     return frame.compute([{"name": "x", "expr": formula}]).collect(engine)["x"][2]
 
 
@@ -152,7 +154,11 @@ def test_a_formula_has_one_value(formula, expected, engine):
         (" 2024-02-29 ", "date", dt.date(2024, 2, 29)),
         ("2024-02-29", "datetime", dt.datetime(2024, 2, 29)),
         ("2024-02-29T08:15:01.1234567", "datetime", dt.datetime(2024, 2, 29, 8, 15, 1, 123456)),
-        ("2024-02-29 08:15-03:30", "datetime(UTC)", dt.datetime(2024, 2, 29, 11, 45, tzinfo=dt.UTC)),
+        (
+            "2024-02-29 08:15-03:30",
+            "datetime(UTC)",
+            dt.datetime(2024, 2, 29, 11, 45, tzinfo=dt.UTC),
+        ),
         ("2024-02-29 08:15", "datetime(Europe/Rome)", dt.datetime(2024, 2, 29, 8, 15, tzinfo=ROME)),
         ("8:05", "time", dt.time(8, 5)),
         (dt.datetime(2024, 1, 1, 0, 30, tzinfo=ROME), "date", dt.date(2024, 1, 1)),
@@ -247,7 +253,9 @@ def test_a_cast_does_not_see_rows_that_an_earlier_step_removed(engine):
 def test_the_machines_zone_does_not_matter(flow, headrace, engine, monkeypatch):
     flow("""
         nodes:
-          - {id: at, type: manual_input, params: {rows: [{t: "2024-06-01 23:30"}], types: {t: datetime}}}
+          - id: at
+            type: manual_input
+            params: {rows: [{t: "2024-06-01 23:30"}], types: {t: datetime}}
           - id: parts
             type: compute
             inputs: [at]

@@ -4,6 +4,7 @@ import io
 import signal
 import sys
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -27,11 +28,11 @@ Engine = Annotated[str, typer.Option(metavar="auto|polars|duckdb", help="What co
 Limit = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="The most rows to print.")]
 Format = Annotated[Shape, typer.Option(help="How to print the rows.")]
 
-_PLAIN = {"no_args_is_help": True, "rich_markup_mode": None, "pretty_exceptions_enable": False}
-app = typer.Typer(
-    help="Data flows with one meaning on every engine.", add_completion=False, **_PLAIN
-)  # type: ignore[arg-type]
-run = typer.Typer(help="Run a flow.", **_PLAIN)  # type: ignore[arg-type]
+_group = partial(
+    typer.Typer, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
+)
+app = _group(help="Data flows with one meaning on every engine.", add_completion=False)
+run = _group(help="Run a flow.")
 app.add_typer(run, name="run")
 
 

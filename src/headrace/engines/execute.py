@@ -95,7 +95,8 @@ class _Execution:
         self.ready = {relation: r for relation, r in held if self._is_read_outside(relation, {})}
 
     def _run(self, results: Sequence[tuple[Relation, Write]]) -> list[pl.DataFrame]:
+        failures = self.engine.ERRORS + polars_engine.ERRORS
         try:
             return self.engine.run(Stage(results, self.demands, self.ready))
-        except (*self.engine.ERRORS, *polars_engine.ERRORS, OSError) as error:
+        except failures as error:
             raise translated(error, self.demands) from error

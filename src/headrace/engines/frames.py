@@ -44,7 +44,7 @@ def dtype_of(type: Type) -> pl.DataType:
     return _DTYPES[type]
 
 
-def type_of(name: str, dtype: pl.DataType | type[pl.DataType]) -> Type:
+def type_of(name: str, dtype: pl.DataType | pl.datatypes.DataTypeClass) -> Type:
     """The type of a column that Polars holds as `dtype`."""
     if dtype.is_integer():
         return types.INT

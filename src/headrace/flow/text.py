@@ -59,7 +59,7 @@ class _Constructor(SafeConstructor):
         for key, _ in node.value if isinstance(node, MappingNode) else ():
             if not isinstance(key, ScalarNode):
                 raise ConstructorError(None, None, "a key must be plain text", key.start_mark)
-            if not key.tag.endswith(":merge"):
+            if not str(key.tag).endswith(":merge"):
                 key.tag = "tag:yaml.org,2002:str"
         return super().construct_mapping(node, deep)
 

@@ -11,6 +11,9 @@ from typing import Any
 from headrace.plan.graph import fold, walk
 from headrace.plan.types import BOOL, NULL, Type
 
+# Primitives whose rule, on some engine, writes an operand more than once.
+_REPEATING = {"divide", "remainder", "parse_decimal", "with_zone", "find", "or_fail"}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Expr:
@@ -22,11 +25,11 @@ class Expr:
     can_fail: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        guards = isinstance(self, Call) and self.name == "or_fail"
+        name = self.name if isinstance(self, Call) else None
         vars(self).update(
-            size=1 + sum(part.size for part in self.inputs),
+            size=1 + sum(part.size for part in self.inputs) * (2 if name in _REPEATING else 1),
             depth=1 + max((part.depth for part in self.inputs), default=0),
-            can_fail=guards or any(part.can_fail for part in self.inputs),
+            can_fail=name == "or_fail" or any(part.can_fail for part in self.inputs),
         )
 
     def columns(self) -> set[str]:

@@ -43,7 +43,9 @@ class Matching:
             taken.add(new)
             self.right_names[name] = new
         lefts = left.schema.columns()
-        rights = {new: right.schema.column(name) for name, new in self.right_names.items()}
+        rights: dict[str, Expr] = {
+            new: right.schema.column(name) for name, new in self.right_names.items()
+        }
         self.schema = Schema(
             {name: value.type for name, value in chain(lefts.items(), rights.items())}
         )
@@ -69,7 +71,7 @@ class Matching:
         count = unused("count", table.schema)
         groups = aggregate(_with_keys(table, keys), keys, {count: Request("count")})
         repeated = Limit(where(groups, op.gt(groups.schema.column(count), 1)), 1)
-        values = [
+        values: list[tuple[str, Expr]] = [
             (f"{', ' * bool(at)}{named[side]} = ", as_text(groups.schema.column(pair[side])))
             for at, (named, pair) in enumerate(zip(self.named_keys, self.keys, strict=True))
         ]
@@ -77,7 +79,7 @@ class Matching:
             f"the {('left', 'right')[side]} input should have each key once, but has ",
             as_text(groups.schema.column(count)),
             " rows with ",
-            *chain.from_iterable(values),
+            *(part for pair in values for part in pair),
             "\n  Remove the repeats with a unique node, add a key, or change validate.",
         )
         return Assert(table, project(repeated, {"fault": message}))

@@ -90,8 +90,8 @@ def case(branches: Sequence[tuple[Expr, Expr]], otherwise: Expr | None = None) -
     )
     inputs: list[Expr] = []
     reached: Expr = literal(True)
-    for (test, _), value in zip(branches, values, strict=True):
-        test = only_where(reached, condition(test))
+    for (given, _), value in zip(branches, values, strict=True):
+        test = only_where(reached, condition(given))
         inputs += [test, only_where(call("and", BOOL, reached, test), value)]
         reached = call("and", BOOL, reached, not_true(test))
     return call("case", last.type, *inputs, only_where(reached, last))

@@ -90,7 +90,7 @@ class Session:
 def _first_to_fail(
     tables: list[Relation], engine: str, origins: Mapping[Relation, Step]
 ) -> Step | None:
-    """An engine's own errors do not say where they arose, so find out by running part of the plan."""
+    """An engine's own errors do not say where they arose, so run parts of the plan to find out."""
 
     def drain(rows: pl.LazyFrame) -> pl.LazyFrame:
         return rows.map_batches(pl.DataFrame.clear, streamable=True)

@@ -70,7 +70,8 @@ _RULES: dict[str, Rule] = {
     **{name: variadic(name) for name in _SAME},
     **{name: f"{name}({{0}}, {{1}})" for name in ("trim", "ltrim", "rtrim")},
     "or_fail": (
-        "coalesce({0}, CASE WHEN {1} IS NOT NULL THEN error({2} || CAST({1} AS VARCHAR) || {3}) END)"
+        "coalesce({0}, CASE WHEN {1} IS NOT NULL "
+        "THEN error({2} || CAST({1} AS VARCHAR) || {3}) END)"
     ),
     "element": "list_extract({0}, {1} + 1)",
     "quotient": "({0} // {1})",

@@ -83,7 +83,7 @@ def _rows(
         for at, kind in enumerate(kinds)
     )  # fmt: skip
     plain = result.project(", ".join(f"{sql} AS c{at}" for at, sql in enumerate(columns)))
-    frame = (plain if limit is None else plain.limit(limit)).pl()
+    frame: pl.DataFrame = (plain if limit is None else plain.limit(limit)).pl()
     return frame.select(
         (pl.nth(at).cast(pl.Duration("us")) if kind == "interval" else pl.nth(at)).alias(name)
         for at, (name, kind) in enumerate(zip(result.columns, kinds, strict=True))

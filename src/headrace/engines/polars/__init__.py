@@ -5,7 +5,11 @@ import polars as pl
 from headrace.engines.engine import Stage
 from headrace.engines.polars.relations import compile_stage
 
-ERRORS: tuple[type[BaseException], ...] = (pl.exceptions.PolarsError, pl.exceptions.PanicException)
+ERRORS: tuple[type[BaseException], ...] = (
+    pl.exceptions.PolarsError,
+    pl.exceptions.PanicException,
+    OSError,
+)
 
 
 def run(stage: Stage) -> list[pl.DataFrame]:

@@ -11,14 +11,13 @@ def join(relation: Join, ordered: bool, left: pl.LazyFrame, right: pl.LazyFrame)
     keeps_right = relation.how in ("right", "full")
     if not relation.keys or relation.test or (ordered and keeps_right):
         return _by_row_numbers(relation, ordered, left, right)
-    order = "left" if relation.only_filters else "left_right"
     return left.join(
         right,
         left_on=[column(name) for name, _ in relation.keys],
         right_on=[column(name) for _, name in relation.keys],
         how=relation.how,
         coalesce=None if relation.only_filters else False,
-        maintain_order=order if ordered else "none",
+        maintain_order=("left" if relation.only_filters else "left_right") if ordered else "none",
     )
 
 
@@ -34,8 +33,7 @@ def _by_row_numbers(
         left, right = left.cache(), right.cache()
     pairs = _pairs(relation, left, right)
     if relation.only_filters:
-        order = "left" if ordered else "none"
-        return left.join(pairs, on=rows[0], how=relation.how, maintain_order=order)
+        return left.join(pairs, rows[0], relation.how, maintain_order="left" if ordered else "none")
     if relation.how != "inner":
         pairs = pairs.cache()
         sides = {"left": (left, rows[0]), "right": (right, rows[1])}

@@ -103,12 +103,10 @@ def windowed(frame: pl.LazyFrame, window: Window, measures: Mapping[str, Measure
 
 
 def _extreme(name: str, measure: Measure) -> pl.Expr:
-    result: pl.Expr
-    if measure.frame == "running":
-        result = getattr(column(name), f"cum_{measure.func}")().forward_fill()
-    else:
-        result = getattr(column(name), f"rolling_{measure.func}")(measure.frame, min_samples=1)
-    return result
+    ranks, least = column(name), measure.func == "min"
+    if isinstance(measure.frame, int):
+        return (ranks.rolling_min if least else ranks.rolling_max)(measure.frame, min_samples=1)
+    return (ranks.cum_min() if least else ranks.cum_max()).forward_fill()
 
 
 def _in_partition(measure: Measure, schema: Schema) -> pl.Expr:

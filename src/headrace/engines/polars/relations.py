@@ -62,8 +62,8 @@ def _compile(relation: plan.Relation, demand: Demand, inputs: list[pl.LazyFrame]
         case plan.Limit():
             return frame.head(min(relation.count, 2**32 - 1))
         case plan.Distinct():
-            keys = [safe(name) for name in relation.keys]
-            return frame.unique(keys, keep=relation.keep, maintain_order=demand.ordered)
+            subset = [safe(name) for name in relation.keys]
+            return frame.unique(subset, keep=relation.keep, maintain_order=demand.ordered)
         case plan.Unpivot():
             return _unpivot(relation, demand, frame)
     raise TypeError(f"no Polars rule for {type(relation).__name__}")

@@ -94,7 +94,7 @@ def _check_whole_file(cells: pl.LazyFrame, columns: Mapping[str, _Column]) -> bo
             (k, n) for k, c in columns.items() for n in c.contenders if (k, n) not in confirmed
         ]
         if not open_ and has_blank_rows is not None:
-            return has_blank_rows
+            return bool(has_blank_rows)
         # Reading every column also brings out lines with too many fields.
         misfits = (
             readings()[name].misfits(key).first().alias(f"{key} {name}") for key, name in open_

@@ -94,8 +94,8 @@ class Table:
                 raise HeadraceError(
                     f"{path.name}, line {record.first_line}: {record.extent} fields, but the table "
                     f"has {width} columns: {shortened(self.separator.join(record.cells))}",
-                    "A value that holds the separator needs quotes around it. If the wrong line was "
-                    "taken for the header, set skip_rows; if the wrong separator, set separator.",
+                    "A value that holds the separator needs quotes around it. If the wrong line "
+                    "was taken for the header, set skip_rows; if the wrong mark, set separator.",
                 )
             # In a table of one column, an empty line is an empty cell.
             if (is_filled := any(map(str.strip, record.cells))) or width == 1:
@@ -189,7 +189,7 @@ def _separator(lines: list[str], quote: str) -> str:
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
         sample = Path(folder, "sample.csv")
         sample.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="")
-        query = "SELECT Delimiter FROM sniff_csv(?, quote = ?, ignore_errors = true, all_varchar = true)"
+        query = "SELECT Delimiter FROM sniff_csv(?, quote=?, ignore_errors=true, all_varchar=true)"
         try:
             return str(connection.execute(query, [str(sample), quote]).fetchall()[0][0])
         except duckdb.Error:

@@ -50,7 +50,7 @@ class Pivot(Node):
         texts = self.context.resolver.values(Limit(values, MAX_VALUES + 1), label)
         if len(texts) > MAX_VALUES:
             raise HeadraceError(
-                f'"{self.on}" has more than {MAX_VALUES:,} different values, and each would be a column',
+                f'"{self.on}" has more than {MAX_VALUES:,} values, and each would be a column',
                 "Filter or group them first.",
             )
         return ["null" if text is None else text for text in texts]

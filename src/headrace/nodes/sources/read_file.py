@@ -38,9 +38,8 @@ class ReadFile(Node):
     def plan(self) -> Relation:
         files = matching_files(self.path, self.context.folder)
         settings = {field.name: getattr(self, field.name) for field in fields(CsvOptions)}
-        options = CsvOptions(
-            **{k: tuple(v) if isinstance(v, list) else v for k, v in settings.items()}
-        )
+        settings |= {name: tuple(settings[name]) for name in ("null_values", "text_columns")}
+        options = CsvOptions(**settings)
         tables = [self._open(file, options) for file in files]
         if clashing := _clashing(tables):
             # As within one file, a column with a value of another type is text.
