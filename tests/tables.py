@@ -11,7 +11,7 @@ NAN, INF = math.nan, math.inf
 ROME = ZoneInfo("Europe/Rome")
 
 AWKWARD = {
-    "int": [0, 1, -1, 2, -7, 12, 1000, None],
+    "int": [0, 1, -1, 2, -7, 12, 60, None],
     "float": [0.0, 0.35, -2.5, 2.675, 1e-5, 1.5e20, NAN, INF, -INF, None],
     "decimal(9,2)": [Decimal(d) for d in ("0", "1.25", "-2.50", "0.05", "9999999.99")] + [None],
     "string": [
@@ -55,6 +55,10 @@ def table(names, *rows, **types):
     )
 
 
+def rows(frame, engine):
+    return frame.collect(engine).rows()
+
+
 def same(a, b):
     """Equal in value and in type. NaN is itself, and floats may differ in their last digits."""
     if isinstance(a, list | tuple) and isinstance(b, list | tuple):
@@ -74,10 +78,10 @@ def assert_engines_agree(frame, engines=("polars", "duckdb")):
             outcomes.append(error)
     first, *others = outcomes
     for other in others:
-        assert type(first) is type(other), outcomes
+        assert type(first) is type(other), [o for o in outcomes if isinstance(o, Exception)]
         if not isinstance(first, hr.HeadraceError):
             assert (first.schema, first.height) == (other.schema, other.height), outcomes
-            assert [
-                (a, b) for a, b in zip(first.rows(), other.rows(), strict=True) if not same(a, b)
-            ] == []
+            pairs = {a.name: (a.to_list(), b.to_list()) for a, b in zip(first, other, strict=True)}
+            differences = {name: pair for name, pair in pairs.items() if not same(*pair)}
+            assert not differences, differences
     return first

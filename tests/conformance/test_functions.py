@@ -20,7 +20,7 @@ CONSTANTS = {
     "characters": ["'a '"],
     "separator": ["' '", "'ab'"],
     "fill": ["'é'"],
-    "pattern": [r"'(\w)(b)?'", r"'\s*'", r"'^[^\d]+$'"],
+    "pattern": [r"'(\w)([b])?'", r"'\s*'", r"'^[^\d]+$'"],
     "group": ["0"],
     "replacement": [r"'<\0$1\\>'"],
     "digits": ["0", "2", "-1"],
@@ -29,6 +29,7 @@ CONSTANTS = {
     "format": ["'%a %A %d %b %B %y %Y %j %u %V %G %H %I %p %M %S.%f %%'"],
     "zone": ["'America/St_Johns'", "'Europe/Rome'"],
 }
+ARGUMENT = r"(?<=[( ])[abc](?=[,) ])"
 OPERATORS = ["+", "-", "*", "/", "%", "^", "||", "=", "<", ">=", "and", "or"]
 
 
@@ -75,7 +76,7 @@ def spellings(function):
 
 def over_awkward_values(formula):
     """A frame with every mix of values, for each choice of types that the formula accepts."""
-    names = sorted(set(re.findall(r"(?<=[( ])[abc](?=[,) ])", f" {formula} ")))
+    names = sorted(set(re.findall(ARGUMENT, f" {formula} ")))
     for types in itertools.product(AWKWARD, repeat=len(names)):
         declared = dict(zip(names, types, strict=True))
         step = [{"name": "x", "expr": formula}]
@@ -98,3 +99,31 @@ FORMULAS += [
 def test_engines_agree_on_awkward_values(formula):
     outcomes = [assert_engines_agree(frame) for frame in over_awkward_values(formula)]
     assert outcomes or re.match(r"to_(date|time)", formula)
+
+
+AS_CONSTANT = {
+    "int": "2",
+    "float": "to_float(2.5)",
+    "string": "'ab'",
+    "bool": "true",
+    "date": "date '2024-01-31'",
+}
+
+
+@pytest.mark.parametrize("formula", [f for f in FORMULAS if re.search(r"[( ]b([,) ]|$)", f)])
+def test_a_constant_or_null_means_what_a_column_of_it_does(formula, engine):
+    names = re.findall(ARGUMENT, f" {formula} ")
+    for types in itertools.product(AS_CONSTANT, repeat=len(names)):
+        declared = dict(zip(names, types, strict=True))
+        rows = itertools.product(*(AWKWARD[type] for type in types))
+        frame = hr.from_dict(dict(zip(names, zip(*rows, strict=True), strict=True)), types=declared)
+        if not frame.compute([{"name": "x", "expr": formula}]).check():
+            break
+    for name, type in declared.items():
+        for constant in (AS_CONSTANT[type], f"cast(null as {type})"):
+            inline = re.sub(ARGUMENT.replace("[abc]", name), constant, f" {formula} ")
+            steps = [("x", inline), (name, constant), ("y", formula)]
+            both = frame.compute([{"name": n, "expr": expr} for n, expr in steps])
+            if "make_date" not in formula:
+                result = both.collect(engine)
+                assert same(result["x"].to_list(), result["y"].to_list()), inline

@@ -12,7 +12,7 @@ from headrace.plan.graph import fold, walk
 from headrace.plan.types import BOOL, NULL, Type
 
 # Primitives whose rule, on some engine, writes an operand more than once.
-_REPEATING = {"divide", "remainder", "parse_decimal", "with_zone", "find", "or_fail"}
+_REPEATING = {"divide", "remainder", "parse_decimal", "with_zone", "find", "repeat", "or_fail"}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,7 +7,7 @@ from headrace.plan.expressions import Expr, call, when
 from headrace.plan.operators import add, divide, ge, lt, multiply, negate
 from headrace.plan.types import FLOAT, INT, decimal_holding
 from headrace.plan.values import literal
-from headrace.plan.widening import as_decimal
+from headrace.plan.widening import as_decimal, widen
 
 # A power of ten is exact as a float up to here.
 _MOST_DIGITS = 22
@@ -34,8 +34,12 @@ def whole(name: str, number: Expr, digits: int = 0) -> Expr:
         return number
     if type == FLOAT:
         return call(name, type, number, options=(digits,))
-    shorter = decimal_holding(type.precision - type.scale + 1, digits)
-    return call("cast", shorter, call(name, type, number, options=(digits,)), options=(shorter,))
+    # Rounding up can carry into one more digit.
+    roomy, shorter = (
+        decimal_holding(type.precision - type.scale + 1, s) for s in (type.scale, digits)
+    )
+    result = call(name, roomy, widen(number, roomy), options=(digits,))
+    return call("cast", shorter, result, options=(shorter,))
 
 
 def _round_tens(number: Expr, places: int) -> Expr:

@@ -62,11 +62,18 @@ def _read(connection: Connection, compiler: Compiler, source: Source, demand: De
         _recast(pl.nth(at), source.schema[name], True).alias(columns[name])
         for at, name in enumerate(columns)
     )
-    table = Table(compiler.fresh("rows"), columns, order)
     for key in order:
         frame = frame.with_row_index(key.column)
-    connection.register(table.name, frame.collect())
-    return table
+    connection.register(name := compiler.fresh("rows"), frame.collect())
+    return compiler.step([Table(name, {})], columns, order, _typed(source, columns, columns))
+
+
+def _typed(source: Source, columns: dict[str, str], stored: dict[str, str]) -> dict[str, str]:
+    """SQL for each column, with the plan's type in place of the one that it is stored with."""
+    return {
+        new: f"CAST({stored[name]} AS {DUCKDB.type_name(source.schema[name])})"
+        for name, new in columns.items()
+    }
 
 
 def _read_parquet(
@@ -77,11 +84,7 @@ def _read_parquet(
     scan = f"read_parquet({quoted(path)}, can_have_nan = true, hive_partitioning = false)"
     positions = {name: f"c{at}" for at, name in enumerate(source.schema)}
     file = Table(f"{scan} AS file({', '.join(positions.values())})", {})
-    computed = {
-        new: f"CAST({positions[name]} AS {DUCKDB.type_name(source.schema[name])})"
-        for name, new in columns.items()
-    }
-    computed |= {key.column: "file_row_number" for key in order}
+    computed = _typed(source, columns, positions) | {key.column: "file_row_number" for key in order}
     return compiler.step([file], columns, order, computed)
 
 

@@ -115,6 +115,8 @@ _MEASURES = {
     "percentile": "quantile_cont({0}, {1})",
     "first": "first({0}{order}) FILTER (WHERE {0} IS NOT NULL)",
     "last": "last({0}{order}) FILTER (WHERE {0} IS NOT NULL)",
+    "first over": "first_value({0} IGNORE NULLS)",
+    "last over": "last_value({0} IGNORE NULLS)",
     "concat": "string_agg({0}, {1}{order})",
     "list": "list({0}{order})",
 }

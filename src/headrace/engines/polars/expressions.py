@@ -17,6 +17,9 @@ from headrace.plan.types import FLOAT, MAX_DIGITS, Type
 
 Rule = Callable[..., pl.Expr]
 
+# These give as many rows as their first operand has, so a constant there is spread over the rows.
+_LED_BY_FIRST = {"replace_each", "find"}
+
 
 def compile_expression(expression: Expr) -> pl.Expr:
     return fold(expression, _compile)
@@ -31,6 +34,9 @@ def _compile(part: Expr, inputs: list[pl.Expr]) -> pl.Expr:
     if part.name == "or_fail":
         check = partial(_or_fail, *marks(part))
         return pl.map_batches(inputs, check, working_dtype(part.type), is_elementwise=True)
+    if part.name in _LED_BY_FIRST and not part.inputs[0].columns():
+        given = pl.all_horizontal(other.is_not_null() for other in inputs[1:])
+        inputs = [pl.when(given).then(inputs[0]), *inputs[1:]]
     return RULES[part.name](*inputs, *part.options)
 
 
@@ -161,6 +167,13 @@ def _find(text: pl.Expr, part: pl.Expr) -> pl.Expr:
     )
 
 
+def _repeat(text: pl.Expr, times: pl.Expr) -> pl.Expr:
+    # repeat_by builds a list first, which takes 16 bytes for each repeat.
+    empty = pl.when(text.is_not_null() & times.is_not_null()).then(pl.lit(""))
+    marks = empty.str.pad_start(times.fill_null(0), "x")
+    return marks.str.replace_all("x", text.fill_null(""), literal=True)
+
+
 def _split_part(text: pl.Expr, number: pl.Expr, separator: str) -> pl.Expr:
     return text.str.split(separator).list.get(number - (number > 0), null_on_oob=True)
 
@@ -253,8 +266,9 @@ RULES: dict[str, Rule] = {
     "ends_with": lambda text, part: text.str.ends_with(part),
     "find": _find,
     "replace": lambda text, old, new: text.str.replace_all(old, new, literal=True),
+    "replace_each": lambda text, old, new: text.str.split(old).list.join(new),
     "split_part": _split_part,
-    "repeat": lambda text, times: text.repeat_by(times).list.join("", ignore_nulls=False),
+    "repeat": _repeat,
     "regex_match": lambda text, pattern: text.str.contains(pattern),
     "regex_extract": lambda text, pattern, group: text.str.extract(pattern, group),
     "regex_replace": _regex_replace,

@@ -119,18 +119,18 @@ class Compiler:
                 computed[columns[name]] = self.dialect.expression(value, table.columns)
         return self.step([table], columns, order, computed)
 
-    def _measure(self, measure: Measure, table: Table, order: Sequence[SortKey] = ()) -> str:
+    def _measure(self, measure: Measure, table: Table, in_window: bool = False) -> str:
+        rules = self.dialect.measures
+        rule = (in_window and rules.get(f"{measure.func} over")) or rules[measure.func]
         value = "*" if measure.column is None else table.columns[measure.column]
         option = "" if measure.option is None else self.dialect.option(measure.option)
-        return self.dialect.measures[measure.func].format(value, option, order=order_by(order))
+        return rule.format(value, option, order="" if in_window else order_by(table.order))
 
     def _aggregate(self, relation: plan.Aggregate, demand: Demand, table: Table) -> Table:
         keys = {name: table.columns[name] for name in relation.keys}
         columns = {name: keys.get(name) or self.fresh(name) for name in demand.columns}
         computed = {
-            columns[name]: self.dialect.typed(
-                self._measure(measure, table, table.order), measure.type
-            )
+            columns[name]: self.dialect.typed(self._measure(measure, table), measure.type)
             for name, measure in relation.measures.items()
             if name in columns
         }
@@ -153,7 +153,7 @@ class Compiler:
                 rows = (
                     f"{order_by([*keys, *table.order])} ROWS BETWEEN {first} PRECEDING AND {last}"
                 )
-            sql = f"{self._measure(measure, table)} OVER ({partition}{rows})"
+            sql = f"{self._measure(measure, table, in_window=True)} OVER ({partition}{rows})"
             return self.dialect.typed(sql, measure.type)
 
         columns = {name: table.columns.get(name) or self.fresh(name) for name in demand.columns}

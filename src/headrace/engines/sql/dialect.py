@@ -50,6 +50,7 @@ STANDARD_RULES: dict[str, Rule] = {
     "concat": lambda *parts: f"({' || '.join(parts)})",
     "length": "char_length({0})",
     "slice": "substring({0}, {1} + 1, {2})",
+    "replace_each": variadic("replace"),
     "find": "POSITION({1} IN {0})",
     "change_zone": "{0}",
     "duration_ticks": "{0}",
@@ -57,6 +58,7 @@ STANDARD_RULES: dict[str, Rule] = {
 }
 
 # Templates over the column {0} and the option {1}. {order} is "ORDER BY …" inside an aggregate.
+# Where a window spells one differently, that is under the name and " over".
 STANDARD_MEASURES: dict[str, str] = {
     **{name: f"{name}({{0}})" for name in ("sum", "min", "max", "count")},
     **{name: f"{name}()" for name in ("row_number", "rank", "dense_rank")},

@@ -88,15 +88,9 @@ def concat_ws(separator: str, *values: Expr) -> Expr:
 @function("replace('1.250.000', '.', '')", "1250000")
 def replace(text: Text, old: Text, new: Text) -> Expr:
     """The text with every `old` changed to `new`."""
-    changed = call("replace", STRING, text, old, new)
-    if (
-        isinstance(old, Literal)
-        and isinstance(new, Literal)
-        and old.value
-        and new.value is not None
-    ):
-        return changed
-    unchanged = when(op.eq(old, ""), text, changed)
+    if all(isinstance(part, Literal) and part.value is not None for part in (old, new)):
+        return when(op.eq(old, ""), text, call("replace", STRING, text, old, new))
+    unchanged = when(op.eq(old, ""), text, call("replace_each", STRING, text, old, new))
     return when(op.not_(op.or_(is_null(old), is_null(new))), unchanged)
 
 
