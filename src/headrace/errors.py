@@ -35,6 +35,14 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> HeadraceError:
     return HeadraceError(f'unknown {what} "{shortened(name)}"', hint, about=name)
 
 
+def check_unicode(text: str) -> None:
+    """Refuse what Python makes of bytes that are not text, which no engine or file can hold."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise HeadraceError(f"{shortened(text)!a} is not valid Unicode text") from None
+
+
 def listed(names: Iterable[str], most: int = 20) -> str:
     """Names for a message, cut short when there are many."""
     shown = list(islice(names, most + 1))

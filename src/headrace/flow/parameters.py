@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from headrace.errors import HeadraceError, unknown
+from headrace.errors import HeadraceError, check_unicode, unknown
 from headrace.flow.document import FlowFile, ParameterEntry
 from headrace.flow.problems import Problem
 from headrace.formula import Parameters
@@ -19,7 +19,7 @@ def bind(flow: FlowFile, given: Mapping[str, Any]) -> tuple[Parameters, list[Pro
     """The parameters, with the clock read once, and what is wrong with them."""
     clock = Parameters()
     values: dict[str, Literal | None] = {}
-    problems = []
+    problems, refused = [], set()
     for position, entry in enumerate(flow.document.parameters):
         try:
             if entry.name in values or entry.name in BUILT_IN:
@@ -27,6 +27,7 @@ def bind(flow: FlowFile, given: Mapping[str, Any]) -> tuple[Parameters, list[Pro
             values[entry.name] = None
             values[entry.name] = _value(entry, given, clock)
         except HeadraceError as error:
+            refused.add(entry.name)
             message = f'parameter "{entry.name}": {error}'
             problems.append(flow.problem(None, ("parameters", position), message))
     problems += [
@@ -34,7 +35,7 @@ def bind(flow: FlowFile, given: Mapping[str, Any]) -> tuple[Parameters, list[Pro
         for name in given
         if name not in values
     ]
-    return replace(clock, values=values), problems
+    return replace(clock, values=values, refused=refused), problems
 
 
 def _value(entry: ParameterEntry, given: Mapping[str, Any], clock: Parameters) -> Literal | None:
@@ -47,5 +48,7 @@ def _value(entry: ParameterEntry, given: Mapping[str, Any], clock: Parameters) -
         value = given[entry.name]
     else:
         value = clock.fill(entry.default) if isinstance(entry.default, str) else entry.default
+    if isinstance(value, str):
+        check_unicode(value)
     read = read_value(value, type)
     return None if read is None else Literal(type, read)

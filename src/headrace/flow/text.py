@@ -15,15 +15,17 @@ from ruamel.yaml import YAML
 from ruamel.yaml.constructor import ConstructorError, SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.reader import ReaderError
 from ruamel.yaml.representer import SafeRepresenter
 
-from headrace.errors import HeadraceError
+from headrace.errors import HeadraceError, check_unicode
 from headrace.plan.values import text_of
 
 MAX_BYTES = 10_000_000
 MAX_DEPTH = 32
 # Counted with every alias written out.
 MAX_VALUES = 1_000_000
+MAX_CHARACTERS = 10 * MAX_BYTES
 
 Keys = Sequence[str | int]
 
@@ -31,6 +33,8 @@ _YAML_HINTS = {
     "'\\t'": "Indent with spaces, not tabs.",
     "escape": "In double quotes a backslash is special. Use single quotes.",
     "duplicate key": "Each key can stand once.",
+    "another document": "A file holds one flow. Remove the line of ---.",
+    "'`'": "Remove the ``` lines from around the flow.",
 }
 _QUOTE_HINT = (
     "Check the indentation. Put quotes around a value that starts with [ or ', or holds : { or #."
@@ -41,7 +45,7 @@ class _Constructor(SafeConstructor):
     """Keeps what was typed: 007 stays a code, and 0.10 keeps its digits."""
 
     def number(self, node: ScalarNode) -> Any:
-        text = str(node.value)
+        text = str(self.construct_scalar(node))
         if re.fullmatch(r"-?(0|[1-9][0-9]{0,37})", text):
             return int(text)
         if re.fullmatch(
@@ -51,9 +55,10 @@ class _Constructor(SafeConstructor):
         return float(text.replace(".", "")) if re.fullmatch(r"(?i)[-+]?\.(inf|nan)", text) else text
 
     def moment(self, node: ScalarNode) -> Any:
+        text = self.construct_scalar(node)
         with suppress(ValueError):
-            return (dt.datetime if ":" in node.value else dt.date).fromisoformat(node.value)
-        return node.value
+            return (dt.datetime if ":" in text else dt.date).fromisoformat(text)
+        return text
 
     def construct_mapping(self, node: Any, deep: bool = False) -> Any:
         for key, _ in node.value if isinstance(node, MappingNode) else ():
@@ -69,6 +74,7 @@ for _tag, _construct in {
     "float": _Constructor.number,
     "timestamp": _Constructor.moment,
     "value": SafeConstructor.construct_scalar,
+    "merge": SafeConstructor.construct_scalar,
 }.items():
     _Constructor.add_constructor(f"tag:yaml.org,2002:{_tag}", _construct)
 
@@ -77,6 +83,7 @@ def _yaml() -> YAML:
     yaml = YAML(typ="safe", pure=True)
     yaml.Constructor = _Constructor
     yaml.max_depth = MAX_DEPTH
+    yaml.composer.warn_double_anchors = False
     return yaml
 
 
@@ -103,37 +110,55 @@ class FlowText:
 
     def parse(self) -> Any:
         try:
-            if self.is_json:
-                data = json.loads(
-                    self.text, parse_float=Decimal, object_pairs_hook=_without_repeats
-                )
-            else:
-                data = _yaml().load(self.text)
-            check_size(data)
+            return self._json() if self.is_json else self._yaml()
         except json.JSONDecodeError as error:
-            raise self._error(error.lineno, f"not valid JSON: {error.msg}") from None
+            hint = "JSON has no comments, and no comma before a closing bracket."
+            raise self._error(error.lineno, f"not valid JSON: {error.msg}", hint) from None
         except MarkedYAMLError as error:
             raise self._malformed(error) from None
+        except ReaderError as error:
+            line = self.text.count("\n", 0, error.position) + 1
+            raise self._error(line, f"YAML cannot hold {chr(error.character)!a}") from None
         except RecursionError:
             raise self._error(None, f"nested more than {MAX_DEPTH} deep") from None
-        except (YAMLError, ValueError, KeyError, AssertionError, HeadraceError) as error:
-            raise self._error(None, str(error).partition("\n")[0]) from None
+        except HeadraceError as error:
+            raise self._error(None, str(error)) from None
+        # The parsers let these out for odd tags, escapes, versions and numbers.
+        except (YAMLError, ValueError, LookupError, TypeError, OverflowError, AssertionError) as e:
+            reason = str(e).partition("\n")[0]
+            raise self._error(
+                None, f"not valid {'JSON' if self.is_json else 'YAML'}: {reason}"
+            ) from None
+
+    def _json(self) -> Any:
+        data = json.loads(self.text, parse_float=_json_number, object_pairs_hook=_without_repeats)
+        _check_size(data)
         return data
+
+    def _yaml(self) -> Any:
+        """Measured before it is built, because merging aliases copies them."""
+        yaml = _yaml()
+        self._tree = yaml.compose(self.text)
+        _check_size(self._tree)
+        return self._tree and yaml.constructor.construct_document(self._tree)
 
     def _malformed(self, error: MarkedYAMLError) -> HeadraceError:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        problem = str(error.problem).partition(" with value")[0]
+        problem = str(error.problem).partition(" with value")[0].removeprefix("but ")
         if "maximum depth" in problem:
             return self._error(line, f"nested more than {MAX_DEPTH} deep")
         if error.context_mark and re.search("flow|quoted", str(error.context)):
             problem += f", in what opens on line {error.context_mark.line + 1}"
         hint = next((hint for sign, hint in _YAML_HINTS.items() if sign in problem), _QUOTE_HINT)
+        if line and "\u00a0" in "".join(self.text.split("\n")[max(line - 2, 0) : line]):
+            hint = "There is a no-break space on this line or the one above. Type a plain one."
         return self._error(line, f"not valid YAML: {problem}", hint)
 
     @cached_property
     def _tree(self) -> Node | None:
+        """The places of the keys. YAML's are known from parsing; JSON is YAML but for its tabs."""
         with suppress(YAMLError):
-            tree: Node = _yaml().compose(self.text.expandtabs(1) if self.is_json else self.text)
+            tree: Node = _yaml().compose(self.text.expandtabs(1))
             return tree
         return None
 
@@ -155,40 +180,62 @@ class FlowText:
 def _child(node: Node, key: str | int) -> tuple[Node, Node] | None:
     if isinstance(node, SequenceNode) and isinstance(key, int) and key < len(node.value):
         return node.value[key], node.value[key]
-    pairs = node.value if isinstance(node, MappingNode) else ()
-    return next((pair for pair in pairs if pair[0].value == key), None)
+    pairs = node.value if isinstance(node, MappingNode) else []
+    # A key that overrides a merged one comes after it.
+    return next((pair for pair in reversed(pairs) if pair[0].value == key), None)
 
 
 def _scalars(node: Node) -> Iterator[Node]:
     if isinstance(node, ScalarNode):
         yield node
     else:
-        for item in node.value:
-            for child in item if isinstance(item, tuple) else (item,):
-                yield from _scalars(child)
+        for child in _inside(node):
+            yield from _scalars(child)
+
+
+def _inside(item: Any) -> Sequence[Any]:
+    """What a container holds, whether it is data or a node of YAML."""
+    match item:
+        case MappingNode():
+            return [part for pair in item.value for part in pair]
+        case SequenceNode():
+            return list(item.value)
+        case dict():
+            return [*item, *item.values()]
+    return item if isinstance(item, list) else ()
+
+
+def _json_number(text: str) -> Decimal | float:
+    """Its digits are kept, unless writing them out would take a page."""
+    return float(text) if re.search("[eE][-+]?[0-9]{4}", text) else Decimal(text)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     mapping: dict[str, Any] = {}
     for key, value in pairs:
         if key in mapping:
-            raise ValueError(f'the key "{key}" stands twice in one object')
+            raise HeadraceError(f'the key "{key}" stands twice in one object')
         mapping[key] = value
     return mapping
 
 
-def check_size(data: Any) -> None:
-    """Refuse data that is too deep, too large, or not text that can be written again."""
-    level, count = [data], 0
+def _check_size(root: Any) -> None:
+    """Refuse what is too deep, too large, or not text that can be written again."""
+    level, values, characters = [root], 0, 0
     for _ in range(MAX_DEPTH):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        count += sum(map(len, containers))
-        if count > MAX_VALUES:
-            raise HeadraceError(f"a flow can hold at most {MAX_VALUES:,} values")
-        "".join(item for item in level if isinstance(item, str)).encode()
-        level = [v for c in containers for v in ((*c, *c.values()) if isinstance(c, dict) else c)]
-        if not level:
+        below: list[Any] = []
+        for item in level:
+            below += _inside(item)
+            if isinstance(text := item.value if isinstance(item, ScalarNode) else item, str):
+                characters += len(text)
+                check_unicode(text)
+            if values + len(below) > MAX_VALUES:
+                raise HeadraceError(f"a flow can hold at most {MAX_VALUES:,} keys and values")
+            if characters > MAX_CHARACTERS:
+                raise HeadraceError(f"a flow can hold at most {MAX_CHARACTERS:,} characters")
+        if not below:
             return
+        level, values = below, values + len(below)
     raise HeadraceError(f"nested more than {MAX_DEPTH} deep")
 
 
@@ -196,19 +243,34 @@ class _Representer(SafeRepresenter):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
+    def text(self, text: str) -> Any:
+        """Only double quotes keep Unicode's other line breaks as they are."""
+        style = '"' if re.search("[\x85\u2028\u2029]", text) else None
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style)
 
+
+_Representer.add_representer(str, _Representer.text)
 _Representer.add_representer(
     Decimal, lambda self, number: self.represent_scalar("tag:yaml.org,2002:float", text_of(number))
 )
 
 
+def _json_text(value: Any) -> str:
+    if isinstance(value, bytes):
+        raise HeadraceError("JSON cannot hold bytes", "Save the flow as YAML.")
+    return text_of(value)
+
+
 def dump(document: dict[str, Any], as_json: bool) -> str:
     if as_json:
-        return json.dumps(document, indent=2, ensure_ascii=False, default=text_of) + "\n"
+        return json.dumps(document, indent=2, ensure_ascii=False, default=_json_text) + "\n"
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.Representer = _Representer
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.width = 100
     yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.dump(document, text)
+    try:
+        yaml.dump(document, text)
+    except YAMLError as error:
+        raise HeadraceError(f"cannot save the flow: {error}") from None
     return text.getvalue()

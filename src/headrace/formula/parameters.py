@@ -3,7 +3,7 @@
 import calendar
 import datetime as dt
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from headrace.errors import HeadraceError, unknown
@@ -29,6 +29,8 @@ class Parameters:
 
     values: Mapping[str, Literal | None] = field(default_factory=dict)
     now: dt.datetime = field(default_factory=lambda: dt.datetime.now().replace(microsecond=0))
+    # Those whose value was of no use, which has been reported.
+    refused: Container[str] = ()
 
     def value(self, reference: str) -> Literal:
         parts = _PARTS.fullmatch(reference)
@@ -56,6 +58,8 @@ class Parameters:
             return literal(self.now.date() if name == "today" else self.now)
         if name not in self.values:
             raise unknown("parameter", name, [*self.values, *BUILT_IN])
+        if name in self.refused:
+            raise HeadraceError(f'the parameter "{name}" has no valid value')
         if (value := self.values[name]) is None:
             raise HeadraceError(
                 f'the parameter "{name}" has no value',

@@ -32,6 +32,7 @@ _UNREADABLE = {
     "|": "write `or` between conditions, and || between texts",
     "!": "write `not` before a condition",
     ";": "arguments are separated by commas",
+    "`": "a column name with spaces needs [brackets]",
     "0123456789": "this is not a number; a column with such a name needs [brackets]",
 }
 

@@ -5,21 +5,36 @@ from collections.abc import Iterator
 from types import NoneType, UnionType
 from typing import Annotated, Any, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
-from headrace.errors import HeadraceError, shortened, unknown
+from headrace.errors import HeadraceError, check_unicode, shortened, unknown
 from headrace.formula import Parameters
 from headrace.formula.parameters import REFERENCE
 from headrace.plan.values import text_of
 
 # Marks text that keeps its ${references}, which its own parser then reads as values.
 _CODE = object()
+_JARGON = re.compile(
+    r"^(Input|String|List|Dictionary|Value) |( or instance of| after validation|, unable|, got).*"
+)
 
 Formula = Annotated[str, _CODE]
 Query = Annotated[str, _CODE]
 Name = Annotated[str, Field(min_length=1)]
-Character = Annotated[str, Field(min_length=1, max_length=1, pattern=r"[^\r\n]")]
+Character = Annotated[
+    str,
+    Field(min_length=1, max_length=1, pattern=r"[^\r\n]"),
+    BeforeValidator(lambda text: "\t" if text in ("tab", r"\t") else text),
+]
 
 
 class SettingsError(HeadraceError):
@@ -74,6 +89,8 @@ def _prepared(value: Any, annotation: Any, parameters: Parameters | None) -> Any
             _prepared(key, key_type, parameters): _prepared(item, item_type, parameters)
             for key, item in value.items()
         }
+    if isinstance(value, str):
+        check_unicode(value)
     if isinstance(value, str) and parameters and "${" in value:
         if annotation is Any and re.fullmatch(REFERENCE, value):
             return parameters.value(value).value
@@ -96,13 +113,11 @@ def _faults(
             if keys[:-1] not in misspelt:
                 yield keys, f'the setting "{name}" is not filled in'
         else:
-            rule = re.sub(
-                r"^(Input|String|List|Dictionary) | or instance of .*| after validation.*",
-                "",
-                error["msg"],
-            )
+            rule = _JARGON.sub("", error["msg"])
             rule = rule.replace("a valid dictionary", "a mapping of keys to values")
             given = f", but is {shortened(text_of(error['input']))}" if error["input"] else ""
+            if error["type"] == "string_type" and isinstance(error["input"], list | dict):
+                given += "\n  In YAML, text that starts with [ or { needs quotes around it."
             yield keys, f'the setting "{name}" {rule}{given}' if name else f"the settings {rule}"
 
 
