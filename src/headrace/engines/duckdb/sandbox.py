@@ -76,6 +76,11 @@ def _rows(
         raise HeadraceError(
             f"the query gives more than one column named {listed(repeated)}", "Name each with AS."
         )
+    for name, type in zip(result.columns, result.types, strict=True):
+        if type.id == "union" or {"interval", "union"} & set(_kinds_inside(type)):
+            raise HeadraceError(
+                f'the column "{name}" is {type}, which a flow cannot hold', "Cast it to VARCHAR."
+            )
     kinds = [str(type).lower() for type in result.types]
     columns = (
         f"epoch_us(#{at + 1})" if kind == "interval" else f"#{at + 1}::{_STAND_INS[kind]}"
@@ -88,6 +93,14 @@ def _rows(
         (pl.nth(at).cast(pl.Duration("us")) if kind == "interval" else pl.nth(at)).alias(name)
         for at, (name, kind) in enumerate(zip(result.columns, kinds, strict=True))
     )
+
+
+def _kinds_inside(type: Any) -> Iterator[str]:
+    if type.id in ("list", "array", "struct", "tuple", "map"):
+        for _, inner in type.children:
+            if hasattr(inner, "id"):
+                yield inner.id
+                yield from _kinds_inside(inner)
 
 
 def _parse(connection: Connection, query: str) -> Any:
@@ -135,14 +148,15 @@ def _columns_read(tree: Any, tables: Mapping[str, Schema]) -> dict[str, list[str
     for part, defined in _parts(tree):
         if part.get("function_name") in _OUTSIDE_FUNCTIONS:
             raise _refusal(f"{part['function_name']}()", tables)
-        words.update(
-            w.lower() for key in ("column_names", "using_columns") for w in part.get(key, ())
-        )
+        # A column can be named in many places: in name.upper(), it parses as a schema.
+        texts = (v for value in part.values() for v in (value if type(value) is list else [value]))
+        words.update(text.lower() for text in texts if isinstance(text, str))
         reads_all |= part.get("class") in ("STAR", "POSITIONAL_REFERENCE")
         if "sample" not in part or "alias" not in part:
             continue
         if part["type"] not in _TABLE_KINDS:
-            raise _refusal(f"{part.get('function', {}).get('function_name', 'that')}", tables)
+            function = part.get("function", {}).get("function_name")
+            raise _refusal(f"{function}()" if function else "DESCRIBE, SHOW or SUMMARIZE", tables)
         reads_all |= part["type"] == "PIVOT" or part.get("ref_type") == "NATURAL"
         if part["type"] == "BASE_TABLE":
             name = ".".join(

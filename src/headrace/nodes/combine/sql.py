@@ -14,7 +14,7 @@ from headrace.plan.types import FLOAT
 
 _PIECE = re.compile(
     rf"""--[^\n]*|/\*.*?\*/|"(?:[^"]|"")*+"|(?P<reference>{REFERENCE})"""
-    r"|(?:\b(?P<type>(?i:date|time|timestamp|datetime|interval))\s*)?(?P<text>'(?:[^']|'')*+')",
+    r"|(?:\b(?P<type>(?i:date|time|timestamptz|timestamp|datetime|interval))\s*)?(?P<text>'(?:[^']|'')*+')",
     re.DOTALL,
 )
 
