@@ -1,5 +1,7 @@
 """Schema contracts. A contract is a projection, so the schema it predicts is the one that runs."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 from pydantic import Field
@@ -29,6 +31,14 @@ class ContractField(Settings):
         value = read_value(self.default, type)
         return expressions.Literal(NULL if type.is_nested else type, value)
 
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        try:
+            yield
+        except HeadraceError as error:
+            message = f'contract column "{self.name}": {error}'
+            raise HeadraceError(message, about=self.name) from None
+
 
 class Contract(Settings):
     mode: Literal["raise_on_missing", "select_only", "add_missing", "add_missing_keep_extra"] = (
@@ -38,9 +48,16 @@ class Contract(Settings):
     check_types: bool = False
     on_extra: Literal["drop", "keep", "error"] | None = None
 
+    def check(self) -> None:
+        """Refuse what is wrong whatever the data."""
+        distinct(field.name for field in self.fields)
+        for field in self.fields:
+            with field.blamed():
+                field.filler()
+
     def apply(self, table: Relation) -> Relation:
         schema = table.schema
-        declared = set(distinct(field.name for field in self.fields))
+        declared = {field.name for field in self.fields}
         extra = [name for name in schema if name not in declared]
         on_extra = self.on_extra or ("keep" if self.mode == "add_missing_keep_extra" else "drop")
         if self.mode == "raise_on_missing":
@@ -51,16 +68,12 @@ class Contract(Settings):
             )
         columns = {}
         for field in self.fields:
-            try:
+            with field.blamed():
                 filler = field.filler()
                 if field.name in schema:
                     columns[field.name] = self._checked(field, schema.column(field.name), filler)
                 elif self.mode != "select_only":
                     columns[field.name] = filler
-            except HeadraceError as error:
-                raise HeadraceError(
-                    f'contract column "{field.name}": {error}', about=field.name
-                ) from None
         return project(table, columns | schema.columns(extra if on_extra == "keep" else ()))
 
     def _require_all(self, schema: Schema, extra: list[str]) -> None:

@@ -120,6 +120,9 @@ class Planner:
 
     def _plan(self, step: Step, resolver: Resolver) -> None:
         node, contract = self._configure(step, resolver)
+        if isinstance(node, Output):
+            with self._reporting(step, "params"):
+                self._claim(node.sink(None).target, step)
         if node is None or step.failed or not self._has_inputs(step):
             return
         with self._reporting(step, "params"):
@@ -128,11 +131,13 @@ class Planner:
                 ports[MAIN] = contract.apply(ports[MAIN]) if contract else ports[MAIN]
             if isinstance(node, Output) and not step.failed:
                 step.sink = node.sink(ports[MAIN].schema)
-                if (other := self._targets.setdefault(step.sink.target, step)) is not step:
-                    raise HeadraceError(f'node "{other.id}" writes {step.sink.target} too')
             if not step.failed:
                 step.ports = ports
                 self.origins.update(dict.fromkeys(walk(ports.values(), skip=self.origins), step))
+
+    def _claim(self, target: str, step: Step) -> None:
+        if (other := self._targets.setdefault(target, step)) is not step:
+            raise HeadraceError(f'node "{other.id}" writes {target} too')
 
     def _configure(self, step: Step, resolver: Resolver) -> tuple[Node | None, Contract | None]:
         """Settings are checked even while the inputs are not known."""
@@ -155,6 +160,7 @@ class Planner:
         if entry.contract is not None:
             with self._reporting(step, "contract"):
                 contract = Contract.read(entry.contract, self.parameters)
+                contract.check()
         return node, contract
 
     def _has_inputs(self, step: Step) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -57,7 +58,7 @@ class ParquetWriter:
         if theirs != ours:
             raise cannot_append(existing, theirs, ours)
 
-    def write(self, rows: pl.LazyFrame, draft: Path, existing: Path | None) -> pl.LazyFrame:
+    def write(self, rows: pl.LazyFrame, draft: BinaryIO, existing: Path | None) -> pl.LazyFrame:
         if existing:
             types = open_parquet(existing).schema.values()
             before = _scan(existing).select(

@@ -26,6 +26,8 @@ def matching_files(path: str, folder: Path) -> list[Path]:
         return [file]
     if file.is_dir():
         raise HeadraceError(f"{file} is a folder", "Name its files, as in sales/*.csv.", about=path)
+    if file.exists():
+        raise HeadraceError(f"{file} is a pipe or a device", "Save its data to a file first.")
     if not re.search(r"[*?]", path):
         names = (near.name for near in file.parent.iterdir()) if file.parent.is_dir() else ()
         match = closest(file.name, names)

@@ -1,11 +1,12 @@
 """A file as the destination of an output."""
 
+import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import BinaryIO, Literal, Protocol
 
 import polars as pl
 
@@ -21,7 +22,7 @@ class Writer(Protocol):
     def check(self, schema: Schema, existing: Path | None) -> None:
         """Refuse columns that the format cannot hold, or that the file to extend lacks."""
 
-    def write(self, rows: pl.LazyFrame, draft: Path, existing: Path | None) -> pl.LazyFrame:
+    def write(self, rows: pl.LazyFrame, draft: BinaryIO, existing: Path | None) -> pl.LazyFrame:
         """The lazy work of writing the existing file's rows, if any, and then these."""
 
 
@@ -30,29 +31,31 @@ class FileSink:
     path: Path
     mode: WriteMode
     writer: Writer
-    schema: Schema
+    # None while the columns are not known; only the path is checked then.
+    schema: Schema | None
+    locks: Path
 
     def __post_init__(self) -> None:
         if self.path.exists() and not self.path.is_file():
             raise HeadraceError(f"cannot write {self.path}: it is a folder or a device")
-        if self.path.exists() and self._only_if_new:
-            raise HeadraceError(
-                f"{self.path} exists already", "Set write_mode to overwrite or append to use it."
-            )
         nearest = next(folder for folder in self.path.parents if folder.exists())
         if not nearest.is_dir():
             raise HeadraceError(f"cannot write {self.path}: {nearest} is a file, not a folder")
         if not all(os.access(path, os.W_OK) for path in (nearest, self.path) if path.exists()):
             raise HeadraceError(f"cannot write {self.path}: permission denied")
-        self.writer.check(self.schema, self._existing)
+        self._check_existing()
+
+    def _check_existing(self) -> None:
+        if self.mode in ("create", "error") and self.path.exists():
+            raise HeadraceError(
+                f"{self.path} exists already", "Set write_mode to overwrite or append to use it."
+            )
+        if self.schema is not None:
+            self.writer.check(self.schema, self._existing)
 
     @property
     def target(self) -> str:
         return str(self.path.resolve())
-
-    @property
-    def _only_if_new(self) -> bool:
-        return self.mode in ("create", "error")
 
     @property
     def _existing(self) -> Path | None:
@@ -61,18 +64,20 @@ class FileSink:
 
     @contextmanager
     def stage(self) -> Iterator[Write]:
-        with self._lock(), replacing(self.path, only_if_new=self._only_if_new) as draft:
-            self.writer.check(self.schema, self._existing)
+        with self._turn(), replacing(self.path, if_unchanged=self.mode != "overwrite") as draft:
+            self._check_existing()
             yield lambda rows: self.writer.write(rows, draft, self._existing)
 
-    def _lock(self) -> AbstractContextManager[object]:
-        """Two runs that append take turns, or the later would drop the other's rows."""
-        if self.mode == "overwrite":
-            return nullcontext()
-        from filelock import FileLock  # noqa: PLC0415 - slow to import, and seldom needed
+    def _turn(self) -> ExitStack:
+        """Runs that append take turns. Without a lock, the later of two fails instead."""
+        held = ExitStack()
+        if self.mode == "append":
+            from filelock import FileLock  # noqa: PLC0415 - slow to import, and seldom needed
 
-        path = self.path.resolve()
-        return FileLock(path.with_name(f".{path.name[:50]}.lock"))
+            name = hashlib.sha256(os.fsencode(self.target)).hexdigest()[:32]
+            with suppress(OSError):
+                held.enter_context(FileLock(self.locks / name))
+        return held
 
 
 def cannot_append(path: Path, theirs: list[str], ours: list[str]) -> HeadraceError:

@@ -15,6 +15,8 @@ from headrace.plan.values import digits_of, text_of, type_of
 
 def _operator(symbol: str, reflected: bool = False) -> Callable[["Expression", Any], "Expression"]:
     def apply(self: "Expression", other: Any) -> "Expression":
+        if other is None and symbol in ("=", "!="):
+            raise HeadraceError("nothing compares with None", "Use is_null() or is_not_null().")
         left, right = (lit(other), self) if reflected else (self, lit(other))
         # A chain such as a + b + c needs no brackets, and could run out of nesting with them.
         first = left.formula if left.symbol == symbol in ("+", "*", "and", "or") else left.operand
@@ -29,6 +31,8 @@ class Expression:
 
     formula: str
     symbol: str | None = None
+    # Set for a column alone, which can also stand where a node takes a column's name.
+    column: str | None = None
 
     @property
     def operand(self) -> str:
@@ -39,6 +43,14 @@ class Expression:
     __add__, __sub__, __mul__, __truediv__, __mod__ = map(_operator, "+-*/%")
     __radd__, __rsub__, __rmul__, __rtruediv__, __rmod__ = map(_operator, "+-*/%", [True] * 5)
     __and__, __or__ = _operator("and"), _operator("or")
+    __rand__, __ror__ = _operator("and", True), _operator("or", True)
+    __pow__, __rpow__ = _operator("^"), _operator("^", True)
+
+    def is_null(self) -> "Expression":
+        return Expression(f"{self.operand} is null", "is")
+
+    def is_not_null(self) -> "Expression":
+        return Expression(f"{self.operand} is not null", "is")
 
     def __invert__(self) -> "Expression":
         return Expression(f"not {self.operand}", "not")
@@ -57,7 +69,7 @@ class Expression:
 
 def col(name: str) -> Expression:
     """A column."""
-    return Expression(quote_column(name))
+    return Expression(quote_column(name), column=name)
 
 
 def lit(value: Any) -> Expression:

@@ -3,7 +3,7 @@
 import datetime as dt
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from headrace.flow.document import FORMAT, FlowFile
 from headrace.flow.problems import Problem
 from headrace.flow.text import dump
 from headrace.formats.atomic import replacing
+from headrace.formats.paths import located
 from headrace.formula.parameters import Parameters, as_plain_text
 from headrace.frame.expression import Expression
 from headrace.nodes import Node, Output, node_class, node_types
@@ -76,13 +77,13 @@ class Frame:
     def save_flow(self, path: str | os.PathLike[str]) -> None:
         """Save the nodes as a flow file: JSON if its name says so, else YAML."""
         file = Path(path).absolute()
-        nodes = self._nodes(relative_to=file.parent)
+        nodes = self._nodes(relative_to=Path(_plain(file.parent)))
         text = dump(
             {"format": FORMAT, "name": file.stem, "nodes": nodes}, file.suffix.lower() == ".json"
         )
         try:
             with replacing(file) as draft:
-                draft.write_text(text, encoding="utf-8")
+                draft.write(text.encode())
         except OSError as error:
             raise HeadraceError(f"cannot write {file}: {error.strerror}") from error
 
@@ -119,12 +120,12 @@ class Frame:
 def add_node(type: str, /, *arguments: Any, contract: Any = None, **settings: Any) -> Frame:
     """The one way in which a node becomes a function or a method. An output runs at once."""
     kind = node_class(type)
-    frames = [argument for argument in arguments if isinstance(argument, Frame)]
-    values = [argument for argument in arguments if not isinstance(argument, Frame)]
-    params = _plain(_first_setting(kind, type, values) | settings)
-    if isinstance(params.get("path"), str):
-        params["path"] = os.path.join(os.getcwd(), os.path.expanduser(params["path"]))
+    frames = [frame for argument in arguments for frame in _frames_in(argument)]
+    values = [argument for argument in arguments if not _frames_in(argument)]
     try:
+        params = _plain(_first_setting(kind, values, settings) | settings)
+        if isinstance(params.get("path"), str):
+            params["path"] = str(located(params["path"], Path(_plain(Path.cwd()))))
         kind.check_inputs(len(frames))
         kind.read(params, Parameters())
     except HeadraceError as error:
@@ -135,21 +136,39 @@ def add_node(type: str, /, *arguments: Any, contract: Any = None, **settings: An
     return frame
 
 
-def _first_setting(kind: type[Node], name: str, values: list[Any]) -> dict[str, Any]:
+def _frames_in(argument: Any) -> list[Frame]:
+    items = argument if isinstance(argument, list | tuple) else [argument]
+    return list(items) if all(isinstance(item, Frame) for item in items) else []
+
+
+def _first_setting(kind: type[Node], values: list[Any], named: Container[str]) -> dict[str, Any]:
     if not values:
         return {}
     setting, field = next(iter(kind.model_fields.items()))
+    if setting in named:
+        raise HeadraceError(f"{setting} is given twice")
     if len(values) > 1 and get_origin(field.annotation) is not list:
-        raise HeadraceError(f"{name}: only {setting} can be given without its name")
+        raise HeadraceError(f"only {setting} can be given without its name")
     return {setting: values if len(values) > 1 else values[0]}
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, key: str = "") -> Any:
     """A setting as a flow file can hold it."""
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
-    if isinstance(value, os.PathLike):
-        return as_plain_text(os.fsdecode(value))
-    return str(value) if isinstance(value, Expression | dt.time) else value
+    match value:
+        case Mapping():
+            return {name: _plain(item, name) for name, item in value.items()}
+        case Set():
+            return _plain(sorted(value, key=str), key)
+        case list() | tuple() | range():
+            return [_plain(item, key) for item in value]
+        case os.PathLike():
+            return as_plain_text(os.fsdecode(value))
+        case Expression(column=str(name)) if key not in ("expr", "condition"):
+            return as_plain_text(name)
+        case Expression() | dt.time():
+            return str(value)
+        case dt.timedelta():
+            return value.total_seconds()
+        case pl.Expr():
+            raise HeadraceError("this is a Polars expression", "Use headrace.col, or a formula.")
+    return value

@@ -24,7 +24,9 @@ def from_dict(
     data: Mapping[str, Iterable[Any]], *, types: Mapping[str, str] | None = None
 ) -> Frame:
     """A small table from a list of values for each column."""
-    columns = {name: list(values) for name, values in data.items()}
+    if not isinstance(data, Mapping):
+        raise HeadraceError('from_dict takes a list for each column, as in {"id": [1, 2]}')
+    columns = {str(name): _values(name, values) for name, values in data.items()}
     if len({len(values) for values in columns.values()}) > 1:
         lengths = listed(f"{name} has {len(values)}" for name, values in columns.items())
         raise HeadraceError(f"from_dict: the columns must have as many values, but {lengths}")
@@ -34,6 +36,13 @@ def from_dict(
     ]
     types = {as_plain_text(name): type for name, type in (declared | dict(types or {})).items()}
     return add_node("manual_input", rows=rows, **({"types": types} if types else {}))
+
+
+def _values(name: str, values: Any) -> list[Any]:
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise HeadraceError(f'from_dict: the column "{name}" must be a list of values')
+    # The items of a NumPy array are not Python's own numbers.
+    return list(values.tolist() if hasattr(values, "tolist") else values)
 
 
 def _declared(values: list[Any]) -> Type | None:
@@ -55,6 +64,4 @@ def _stored(value: Any) -> Any:
             return {_stored(key): _stored(item) for key, item in value.items()}
         case list() | tuple():
             return [_stored(item) for item in value]
-        case dt.timedelta():
-            return value.total_seconds()
     return value

@@ -79,5 +79,6 @@ class Output(Node):
     def plan(self, table: Relation) -> Relation:
         return table
 
-    def sink(self, schema: Schema) -> Sink:
+    def sink(self, schema: Schema | None) -> Sink:
+        """Where the rows go. Without a schema, it checks all that does not depend on one."""
         raise NotImplementedError

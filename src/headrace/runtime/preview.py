@@ -18,6 +18,8 @@ from headrace.runtime.session import Session
 DEFAULT_LIMIT = 100
 # JavaScript reads larger integers with digits lost.
 _EXACT_IN_JSON = 2**53
+# Counted from 1970. Databases store `infinity` as a date past any that can be spelled.
+_LAST_DAY = 90_000_000
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,18 @@ def type_name(type: Type) -> str:
 
 def _dates_as_text(column: pl.Series) -> pl.Series:
     """Python's dates end with the year 9999, so Polars spells them."""
+    if column.dtype == pl.Duration:
+        return column.dt.to_string("iso")
     if isinstance(column.dtype, pl.Datetime):
-        return column.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + "%:z" * bool(column.dtype.time_zone))
-    return column.dt.to_string("iso") if column.dtype in (pl.Date, pl.Duration) else column
+        format = "%Y-%m-%dT%H:%M:%S%.f" + "%:z" * bool(column.dtype.time_zone)
+        last = _LAST_DAY * 86_400_000_000
+    elif column.dtype == pl.Date:
+        format, last = "iso", _LAST_DAY
+    else:
+        return column
+    count = column.to_physical()
+    text = column.set(~count.is_between(-last, last), None).dt.to_string(format)
+    return text.set(count > last, "infinity").set(count < -last, "-infinity")
 
 
 def _plain(value: Any) -> Any:

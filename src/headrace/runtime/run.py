@@ -9,6 +9,7 @@ import polars as pl
 
 from headrace.errors import HeadraceError
 from headrace.flow.problems import Problem
+from headrace.formats.atomic import settling
 from headrace.plan.protocols import Write
 from headrace.runtime.session import Session
 
@@ -47,6 +48,8 @@ def run(
                 for step, sink in sorted(steps, key=lambda pair: pair[1].target)
             ]
             session.execute(writes)
+            with settling:
+                stack.close()
     except OSError as error:
         raise HeadraceError(str(flow.problem(None, (), f"cannot write: {error}"))) from error
     return list(written.values())

@@ -1,7 +1,7 @@
 """CSV and its kin. The whole file is looked at once, and what was found is remembered."""
 
-from headrace.formats.csv.source import open_csv
+from headrace.formats.csv.source import CsvSource, open_csv
 from headrace.formats.csv.table import CsvOptions
 from headrace.formats.csv.writer import CsvWriter
 
-__all__ = ["CsvOptions", "CsvWriter", "open_csv"]
+__all__ = ["CsvOptions", "CsvSource", "CsvWriter", "open_csv"]

@@ -20,7 +20,7 @@ from headrace.plan.types import STRING
 
 MAX_COLUMNS = 20_000
 # Raise this when detection changes, so that what an earlier version remembered is not used.
-_DETECTION = 1
+_DETECTION = 2
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,16 @@ class CsvSource:
     def schema(self) -> Schema:
         columns = self.layout.columns.items()
         return Schema({name: readings()[r].type if r else STRING for name, (_, r) in columns})
+
+    @property
+    def detected(self) -> dict[str, str]:
+        """The settings that were found and not given, as they can be pinned."""
+        table = self.layout.table
+        found = {"encoding": table.encoding, "separator": table.separator}
+        for _, name in self.layout.columns.values():
+            if name and (choice := readings()[name].choice):
+                found.setdefault(*choice)
+        return {name: value for name, value in found.items() if not getattr(self.options, name)}
 
     def scan(self) -> pl.LazyFrame:
         layout = self.layout
@@ -71,7 +81,7 @@ def open_csv(
     if layout is None:
         layout = _detect(path, options)
         with suppress(OSError), replacing(memory) as draft:
-            draft.write_text(json.dumps([version, asdict(layout)]))
+            draft.write(json.dumps([version, asdict(layout)]).encode())
     for note in layout.notes:
         warn(f"{path.name}: {note}")
     return CsvSource(path, options, layout)

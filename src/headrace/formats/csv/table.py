@@ -1,11 +1,12 @@
 """Finding the table in a text file, and reading its cells."""
 
+import codecs
 import csv
 import io
 import re
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -31,6 +32,7 @@ class CsvOptions:
     separator: str | None = None
     quote: str = '"'
     skip_rows: int | None = None
+    skip_footer: int = 0
     has_header: bool = True
     infer_types: bool = True
     decimal_mark: Literal[".", ","] | None = None
@@ -65,6 +67,7 @@ class Table:
     spaced: bool
     lines_before_rows: int
     header: list[str]
+    rows_after: int
     # Whether Polars reads the file as it is. If not, it is first rewritten, in memory.
     regular: bool
 
@@ -89,7 +92,7 @@ class Table:
         text = io.StringIO()
         writer = csv.writer(text, quoting=csv.QUOTE_ALL)
         end = 0
-        for record in _records(path, self, self.lines_before_rows):
+        for record in _without_last(_records(path, self, self.lines_before_rows), self.rows_after):
             if len(record.cells) > width and record.extent > width:
                 raise HeadraceError(
                     f"{path.name}, line {record.first_line}: {record.extent} fields, but the table "
@@ -104,11 +107,23 @@ class Table:
         return text.getvalue()[:end].encode()
 
 
+def _without_last(records: Iterator[Record], count: int) -> Iterator[Record]:
+    """All but the last `count` records that hold something, and the empty ones among those."""
+    if not count:
+        yield from records
+    held: deque[list[Record]] = deque([[]])
+    for record in records:
+        held[-1].append(record)
+        if record.filled:
+            held.append([])
+            if len(held) > count + 1:
+                yield from held.popleft()
+
+
 def _lines(path: Path, encoding: str) -> Iterator[str]:
     try:
-        with path.open(
-            encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline=""
-        ) as file:
+        is_utf8 = codecs.lookup(encoding).name == "utf-8"
+        with path.open(encoding="utf-8-sig" if is_utf8 else encoding, newline="") as file:
             yield from file
     except (UnicodeError, LookupError) as error:
         raise HeadraceError(
@@ -143,10 +158,10 @@ def find_table(path: Path, options: CsvOptions, notes: list[str]) -> Table:
     skip = int(bool(named)) if options.skip_rows is None else options.skip_rows
     sample = [line.rstrip("\r\n") for line in lines[skip:] if line.strip()]
     separator = options.separator or (named[1] if named else _separator(sample, options.quote))
-    spaced = separator != " " and all(
-        line.count(separator) == line.count(f"{separator} ") > 0 for line in sample[-20:]
-    )
-    draft = Table(encoding, separator, options.quote, spaced, skip, [], False)
+    if separator == options.quote:
+        raise HeadraceError(f"{separator} cannot be both the separator and the quote")
+    spaced = _is_spaced(sample[-20:], separator, options.quote)
+    draft = Table(encoding, separator, options.quote, spaced, skip, [], 0, False)
     records = [r for r in islice(_records(path, draft, skip), _SAMPLE_RECORDS) if r.filled]
     if not records:
         raise HeadraceError(f"{path.name} is empty" + f" after line {skip}" * bool(skip))
@@ -165,10 +180,19 @@ def find_table(path: Path, options: CsvOptions, notes: list[str]) -> Table:
         spaced,
         lines_before_rows=first.last_line if options.has_header else first.first_line - 1,
         header=[cell.strip() for cell in first.cells] if options.has_header else [""] * width,
-        regular=encoding in ("utf-8", "utf-8-sig")
+        rows_after=options.skip_footer,
+        regular=codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
         and (separator + options.quote).isascii()
-        and not (spaced or any(line.endswith("\r") for line in lines)),
+        and not (spaced or options.skip_footer or any(line.endswith("\r") for line in lines)),
     )
+
+
+def _is_spaced(lines: list[str], separator: str, quote: str) -> bool:
+    """Whether a space follows every separator, as a person types them."""
+    bare = [quote.join(line.split(quote)[::2]) if quote else line for line in lines]
+    # What follows each separator, outside quotes.
+    starts = [{cell[:1] for cell in line.split(separator)[1:]} for line in bare]
+    return separator != " " and all(" " in found and found <= {" ", quote, ""} for found in starts)
 
 
 def _encoding(path: Path) -> str:
@@ -191,11 +215,13 @@ def _separator(lines: list[str], quote: str) -> str:
         sample.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="")
         query = "SELECT Delimiter FROM sniff_csv(?, quote=?, ignore_errors=true, all_varchar=true)"
         try:
-            return str(connection.execute(query, [str(sample), quote]).fetchall()[0][0])
+            found = str(connection.execute(query, [str(sample), quote]).fetchall()[0][0])
         except duckdb.Error:
             raise HeadraceError(
                 "cannot tell which separator the file has", "Set separator."
             ) from None
+    # A stray quote makes the sniffer fall back on a mark that is nowhere in the file.
+    return found if not quote or any(found in line for line in lines) else _separator(lines, "")
 
 
 def _title_count(records: list[Record]) -> int:
@@ -203,6 +229,10 @@ def _title_count(records: list[Record]) -> int:
     extents = Counter(record.extent for record in records)
     width = max(extents, key=lambda extent: (extent > 1, extents[extent], extent))
     at = next(at for at, record in enumerate(records) if record.extent >= width)
+    below = records[at + 1 :]
+    # Among lines of one value, a wider one is a fault and not a header.
+    if 2 * sum(len(record.cells) > 1 for record in below) < max(len(below), 1):
+        return 0
     numbers = [bool(_NUMBER.fullmatch(cell)) for cell in records[at].filled]
 
     def is_title(record: Record) -> bool:

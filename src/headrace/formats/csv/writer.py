@@ -5,6 +5,7 @@ import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -66,20 +67,27 @@ class CsvWriter:
             for at, (name, type) in enumerate(schema.items())
         )
 
-    def write(self, rows: pl.LazyFrame, draft: Path, existing: Path | None) -> pl.LazyFrame:
-        file = draft.open("rb+")
-        with file:
-            if existing:
-                with existing.open("rb") as before:
-                    shutil.copyfileobj(before, file)
-                file.seek(-1, os.SEEK_END)
-                if file.read(1) not in b"\r\n":
-                    file.write(b"\n")
-            file.flush()
-            return self.as_text(rows).sink_csv(
-                file,
-                separator=self.separator,
-                include_header=not existing,
-                include_bom=self.for_spreadsheet and not existing,
-                lazy=True,
-            )
+    def write(self, rows: pl.LazyFrame, draft: BinaryIO, existing: Path | None) -> pl.LazyFrame:
+        return self.as_text(rows).sink_csv(
+            draft,
+            separator=self.separator,
+            line_terminator=_copied(existing, draft) if existing else "\n",
+            # In a table of one column, a null would otherwise be an empty line, which readers skip.
+            null_value='""' * (len(rows.collect_schema()) == 1),
+            include_header=not existing,
+            include_bom=self.for_spreadsheet and not existing,
+            lazy=True,
+        )
+
+
+def _copied(existing: Path, draft: BinaryIO) -> str:
+    """Start the draft with the file's lines, and give the ending that they have."""
+    with existing.open("rb") as before:
+        ending = "\r\n" if before.readline().endswith(b"\r\n") else "\n"
+        before.seek(0)
+        shutil.copyfileobj(before, draft)
+        before.seek(-1, os.SEEK_END)
+        if before.read(1) not in b"\r\n":
+            draft.write(ending.encode())
+    draft.flush()
+    return ending

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from pydantic import Field
 
 from headrace.errors import HeadraceError
@@ -5,7 +7,7 @@ from headrace.formats import Format, format_of
 from headrace.formats.csv import CsvWriter
 from headrace.formats.parquet import ParquetWriter
 from headrace.formats.paths import located
-from headrace.formats.sink import FileSink, WriteMode
+from headrace.formats.sink import FileSink, WriteMode, Writer
 from headrace.nodes.node import Output
 from headrace.nodes.settings import Character
 from headrace.plan.protocols import Sink
@@ -28,11 +30,15 @@ class WriteFile(Output):
         description="CSV: mark it as UTF-8, and put `'` before text that looks like a formula",
     )
 
-    def sink(self, schema: Schema) -> Sink:
+    def sink(self, schema: Schema | None) -> Sink:
         path = located(self.path, self.context.folder)
+        locks = self.context.cache / "locks"
+        return FileSink(path, self.write_mode, self._writer(path), schema, locks)
+
+    def _writer(self, path: Path) -> Writer:
         if (self.format or format_of(path)) == "parquet":
-            return FileSink(path, self.write_mode, ParquetWriter(), schema)
+            return ParquetWriter()
         separator = self.separator or _SEPARATORS.get(path.suffix.lower(), ",")
         if not separator.isascii() or separator == '"':
             raise HeadraceError(f"{separator} cannot be a separator", "Use one such as , ; or |.")
-        return FileSink(path, self.write_mode, CsvWriter(separator, self.for_spreadsheet), schema)
+        return CsvWriter(separator, self.for_spreadsheet)

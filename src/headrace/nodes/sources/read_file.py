@@ -25,9 +25,10 @@ class ReadFile(Node):
     infer_types: bool = Field(True, description="CSV: off reads every column as text")
     text_columns: list[str] = Field([], description="CSV: columns to read as text")
     separator: Character | None = Field(None, description="CSV: detected by default")
-    quote: str = Field('"', max_length=1, description="CSV: empty if values are never quoted")
+    quote: Literal['"', "'", ""] = Field('"', description="CSV: empty if values are never quoted")
     encoding: str | None = Field(None, description="CSV: UTF-8, UTF-16 and cp1252 are detected")
     skip_rows: int | None = Field(None, ge=0, le=10**6, description="CSV: lines above the header")
+    skip_footer: int = Field(0, ge=0, description="CSV: rows to leave out at the end")
     has_header: bool = Field(True, description="CSV: off names the columns `column_1` and so on")
     decimal_mark: Literal[".", ","] | None = Field(None, description="CSV: detected by default")
     date_order: Literal["day_first", "month_first"] | None = Field(

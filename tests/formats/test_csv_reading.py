@@ -1,0 +1,182 @@
+import datetime as dt
+import re
+from pathlib import Path
+
+import pytest
+
+import headrace as hr
+from tests.tables import INF, same
+
+CLEAN = (
+    'id,name,zip,day,amount\n1,Zoë,01234,2026-01-31,1234.5\n2,"Lee, Jo",90210,2026-02-01,-7.25\n'
+)
+ROWS = [
+    (1, "Zoë", "01234", dt.date(2026, 1, 31), 1234.5),
+    (2, "Lee, Jo", "90210", dt.date(2026, 2, 1), -7.25),
+]
+GERMAN = (
+    "id;name;zip;day;amount\n1;Zoë;01234;31.01.2026;1.234,5\n2;Lee, Jo;90210;01.02.2026;-7,25\n"
+)
+# More rows than detection samples.
+MANY = "a,b\n" + "1,2\n" * 300
+
+
+def read(data, **settings):
+    Path("data.csv").write_bytes(data if isinstance(data, bytes) else data.encode())
+    return hr.read_file("data.csv", **settings).collect()
+
+
+def column(*cells, **settings):
+    return read("n;x\n" + "".join(f"1;{cell}\n" for cell in cells), **settings)["x"].to_list()
+
+
+SAVED = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "cp1252": CLEAN.encode("cp1252"),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last line break": CLEAN.rstrip(),
+    "empty lines": "\n" + CLEAN.replace("\n", "\n\n"),
+    "rows of separators": CLEAN.replace("\n", "\n,,,,\n"),
+    "trailing separator": CLEAN.replace("\n", ",\n"),
+    "german": GERMAN,
+    "tabs": GERMAN.replace(";", "\t"),
+    "pipes": GERMAN.replace(";", "|"),
+    "sep line": "sep=;\n" + GERMAN,
+    "all quoted": re.sub(r"[^;\n]+", r'"\g<0>"', GERMAN),
+    "spaced": re.sub(",(?! )", ", ", CLEAN),
+    "spaced but for quotes": re.sub(',(?![ "])', ", ", CLEAN),
+    "american": CLEAN.replace("2026-01-31,1234.5", '1/31/2026,"1,234.50"').replace(
+        "2026-02-01", "2/1/2026"
+    ),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_file_as_people_save_it(form):
+    result = read(SAVED[form])
+    assert result.columns == ["id", "name", "zip", "day", "amount"]
+    assert same(result.rows(), ROWS)
+
+
+def test_title_is_left_out_with_a_warning_until_pinned():
+    text = "Sales report\n\n" + CLEAN
+    with pytest.warns(hr.HeadraceWarning, match="(?s)header was found on line 3.*skip_rows to 2"):
+        assert read(text).rows() == ROWS
+    assert read(text, skip_rows=2).rows() == ROWS
+
+
+def test_title_and_footer_around_one_row():
+    with pytest.warns(hr.HeadraceWarning, match="header was found on line 2"):
+        assert read("Title\na,b\n1,2\nPage 1\n", skip_footer=1).rows() == [(1, 2)]
+
+
+def test_total_row_is_kept_with_a_warning_until_skipped():
+    text = CLEAN + "\nTotal,,,,1227.25\n\n"
+    with pytest.warns(hr.HeadraceWarning, match='(?s)starts with "Total".*skip_footer to 1'):
+        assert read(text).height == 3
+    assert read(text, skip_footer=1).rows() == ROWS
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["007", "12"], ["007", "12"]),
+        (["9223372036854775807"], [2**63 - 1]),
+        (["9223372036854775808"], ["9223372036854775808"]),
+        (["0.5", "12345678901234567"], ["0.5", "12345678901234567"]),
+        (["+4930123456"], ["+4930123456"]),
+        (["2310009E13"], ["2310009E13"]),
+        (["NA", "DE"], ["NA", "DE"]),
+        ([" 12 ", "", "  "], [12, None, None]),
+        (["1,5", "2"], [1.5, 2.0]),
+        (["1.5", "Infinity", "-inf"], [1.5, INF, -INF]),
+        (["TRUE", "false"], [True, False]),
+        (["01/02/2026", "13/02/2026"], [dt.date(2026, 2, 1), dt.date(2026, 2, 13)]),
+        (["2026-02-30"], ["2026-02-30"]),
+        (["2026-01-31 09:30"], [dt.datetime(2026, 1, 31, 9, 30)]),
+        (["2026-01-31T09:30:00+01:00"], [dt.datetime(2026, 1, 31, 8, 30, tzinfo=dt.UTC)]),
+        (['5" pipe', '"two\nlines"'], ['5" pipe', "two\nlines"]),
+    ],
+)
+def test_no_value_is_lost_to_its_type(cells, expected):
+    assert same(column(*cells), expected)
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"), [("2.75", [2.0, 2.75]), ("x", ["2", "x"]), ("NA\n1,x", ["NA", "x"])]
+)
+def test_late_value_decides_the_type(last, expected):
+    assert same(read(f"{MANY}1,{last}\n")["b"].to_list()[-2:], expected)
+
+
+@pytest.mark.parametrize(
+    ("cells", "warning", "setting", "expected"),
+    [
+        (
+            ["01/02/2026"],
+            'column "x" stays text: "01/02/2026" could be day first or month first. Set date_order',
+            {"date_order": "month_first"},
+            [dt.date(2026, 1, 2)],
+        ),
+        (["1", "1.234"], '"1.234" could have a decimal mark', {"decimal_mark": ","}, [1, 1234]),
+        (["1", "NA"], 'holds "NA"\n.* null_values', {"null_values": "NA"}, [1, None]),
+        (["1", "(7.25)"], r'holds "\(7.25\)"', {"text_columns": "x"}, ["1", "(7.25)"]),
+        (["1", "7.25-"], 'holds "7.25-"', {"text_columns": "x"}, ["1", "7.25-"]),
+        (["$12", "$3"], r'holds "\$12"', {"infer_types": False}, ["$12", "$3"]),
+    ],
+)
+def test_doubtful_column_stays_text_until_a_setting_decides(cells, warning, setting, expected):
+    with pytest.warns(hr.HeadraceWarning, match=warning):
+        assert column(*cells) == cells
+    assert same(column(*cells, **setting), expected)
+
+
+def test_every_column_gets_a_name_of_its_own():
+    with pytest.warns(hr.HeadraceWarning, match="again in column 2|column 3 has no name"):
+        assert read("a,a,,A,*\n1,2,3,4,5\n").columns == ["a", "a_2", "column_3", "A", "*"]
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "expected"),
+    [
+        ("a,b\n", {}, {"a": [], "b": []}),
+        ("a,b\n1\n2,3\n", {}, {"a": [1, 2], "b": [None, 3]}),
+        ("a\n1\n\n2\n\n", {}, {"a": [1, None, 2]}),
+        ("1,2\n", {"has_header": False}, {"column_1": [1], "column_2": [2]}),
+        ("\ufeffa,b\n1,2\n", {"encoding": "UTF8"}, {"a": [1], "b": [2]}),
+        ("a,b\nМир,2\n".encode("cp1251"), {"encoding": "cp1251"}, {"a": ["Мир"], "b": [2]}),
+        ("a\tb\n1\t2\n", {"separator": r"\t"}, {"a": [1], "b": [2]}),
+        ('a,b\n"x,2\n', {"quote": ""}, {"a": ['"x'], "b": [2]}),
+    ],
+)
+def test_shapes_and_settings(text, settings, expected):
+    assert read(text, **settings).to_dict(as_series=False) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "settings", "message"),
+    [
+        ("\n", {}, "data.csv is empty"),
+        (b"\x00\x01\x02PK\xff", {}, "data.csv is not a text file"),
+        (MANY + "1,2,3\n", {}, "line 302: 3 fields, but the table has 2 columns: 1,2,3"),
+        (MANY + '1,"x\n2,y\n', {}, "line 302: a quote opens a value but does not close it"),
+        ('a,b\n1,"x\n2,y\n', {}, "line 2: a quote opens a value but does not close it"),
+        ('a;b\n1;"x"y\n', {}, "line 2: a quote opens a value but does not close it"),
+        ("name\nAnn\nLee, Jo\nBo\n", {"separator": ","}, "line 3: 2 fields"),
+        (CLEAN, {"encoding": "ascii"}, "cannot read data.csv as ascii"),
+        (CLEAN, {"separator": '"'}, "cannot be both the separator and the quote"),
+        (CLEAN, {"text_columns": "zipp"}, 'Did you mean "zip"'),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_unreadable_file_names_the_cause(text, settings, message):
+    with pytest.raises(hr.HeadraceError, match=message):
+        read(text, **settings)
+
+
+def test_what_was_remembered_goes_when_the_file_changes():
+    assert read("a,b\n1,2\n").rows() == hr.read_file("data.csv").collect().rows() == [(1, 2)]
+    assert read("a;b\n1;xy\n").rows() == [(1, "xy")]
