@@ -1,7 +1,6 @@
 """The commands and their options. Each imports its work as it starts, so that --help is quick."""
 
 import io
-import signal
 import sys
 from enum import StrEnum
 from functools import partial
@@ -34,6 +33,13 @@ _group = partial(
 app = _group(help="Data flows with one meaning on every engine.", add_completion=False)
 run = _group(help="Run a flow.")
 app.add_typer(run, name="run")
+
+
+@app.callback()
+def _start(context: typer.Context) -> None:
+    from headrace.cli.stopping import stoppable
+
+    context.with_resource(stoppable())
 
 
 @run.command("flow")
@@ -94,14 +100,10 @@ def explain(file: File, param: Params = None, engine: Engine = "auto") -> None:
 
 
 def main() -> None:
-    # Being told to stop is a Ctrl+C: both unwind, which removes half-written files.
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app()
-    except HeadraceError as error:
+    except (HeadraceError, OSError) as error:
         sys.exit(str(error))
-    except KeyboardInterrupt:
-        sys.exit(130)

@@ -1,11 +1,15 @@
 """What the commands on flows and files do."""
 
 import time
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from headrace.cli.printing import counted, print_rows, print_table, progress, say
 from headrace.errors import HeadraceError
 from headrace.flow.document import FlowFile
+from headrace.flow.problems import Problem
 from headrace.formula.parameters import as_plain_text
 from headrace.runtime.explain import explain
 from headrace.runtime.preview import preview
@@ -14,14 +18,15 @@ from headrace.runtime.session import Session
 
 
 def open_session(file: Path, params: list[str] | None, engine: str | None = None) -> Session:
-    return Session(FlowFile.load(file), _pairs("--param", params), engine)
+    return Session(FlowFile.load(file), dict(_pairs("--param", params)), engine)
 
 
-def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
+def _pairs(option: str, given: list[str] | None) -> Iterator[tuple[str, str]]:
     for text in given or ():
-        if "=" not in text:
+        name, equals, value = text.partition("=")
+        if not equals:
             raise HeadraceError(f'{option} takes NAME=VALUE, not "{text}"')
-    return dict(text.split("=", 1) for text in given or ())
+        yield name, value
 
 
 def run_flow(session: Session) -> None:
@@ -32,12 +37,8 @@ def run_flow(session: Session) -> None:
         counts = (f"{output.node}: {counted(output.rows, 'row')}" for output in outputs)
         return f"Running · {', '.join(counts)}" if outputs else "Checking"
 
-    try:
-        with progress(status):
-            run(session, lambda problem: say(f"warning: {problem}"), outputs.extend)
-    except KeyboardInterrupt:
-        say("Stopped.")
-        raise
+    with progress(status):
+        run(session, lambda problem: say(f"warning: {problem}"), outputs.extend)
     for output in outputs:
         print(f"{output.node}: wrote {counted(output.rows, 'row')} to {output.target}")
     say(f"Done in {time.monotonic() - started:.1f} s.")
@@ -51,10 +52,21 @@ def print_preview(session: Session, node: str, limit: int, format: str) -> None:
     print_rows(result, format)
 
 
+class _LoneNode(FlowFile):
+    """A flow that the user never wrote, so its problems have no place to name."""
+
+    def problem(self, *arguments: Any, **keywords: Any) -> Problem:
+        return replace(super().problem(*arguments, **keywords), node=None)
+
+
 def show(path: str, settings: list[str] | None, limit: int, format: str) -> None:
-    params = _pairs("--set", settings) | {"path": as_plain_text(path)}
+    params: dict[str, Any] = {}
+    for name, value in _pairs("--set", settings):
+        params.setdefault(name, []).append(value)
+    params = {name: values if values[1:] else values[0] for name, values in params.items()}
+    params["path"] = as_plain_text(path)
     node = {"id": "file", "type": "read_file", "params": params}
-    session = Session(FlowFile.of({"nodes": [node]}, Path.cwd()))
+    session = Session(_LoneNode.of({"nodes": [node]}, Path.cwd()))
     print_preview(session, "file", limit, format)
 
 
