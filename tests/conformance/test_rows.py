@@ -132,3 +132,8 @@ def test_a_pivot_refuses_more_than_10000_values(engine):
 def test_an_unpivot_keeps_nulls_in_order_of_row_then_column(engine):
     long = table("k b a", ("y", 1, None), ("x", 3, 0.5)).unpivot("k")
     assert rows(long, engine) == [("y", "b", 1), ("y", "a", None), ("x", "b", 3), ("x", "a", 0.5)]
+
+
+def test_nested_values_pass_through_unchanged(engine):
+    data = {"x": [[{"n": 1, "N": [2]}, None], None], "y": [None, {"a": {"b": "c"}}]}
+    assert hr.from_dict(data).limit(2).collect(engine).to_dict(as_series=False) == data

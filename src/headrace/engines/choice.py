@@ -4,10 +4,12 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from headrace.errors import HeadraceError, unknown
+from headrace.plan.expressions import Call
 from headrace.plan.graph import walk
 from headrace.plan.relations import Join, Relation
 
 ENGINES = ("auto", "polars", "duckdb")
+_DIGESTS = ("md5", "sha1", "sha256")
 _PLANNED = ("clickhouse", "postgres", "spark")
 
 
@@ -32,11 +34,13 @@ def choose(results: Iterable[Relation], requested: str) -> Choice:
     for relation in walk(results):
         if reason := _better_on_duckdb(relation):
             return Choice("duckdb", reason, relation)
-    return Choice("polars", "it is the faster one for every step here")
+    return Choice("polars", "no step here is known to be faster on DuckDB")
 
 
 def _better_on_duckdb(relation: Relation) -> str | None:
     """Each rule has a job in benchmarks/choice.py that shows why it is here."""
-    if isinstance(relation, Join) and relation.test and relation.how != "inner":
-        return "DuckDB is faster at an outer, semi or anti join with a condition"
+    if isinstance(relation, Join) and relation.test and not relation.keys:
+        return "DuckDB is faster at a join on a condition alone"
+    if any(isinstance(p, Call) and p.name in _DIGESTS for p in walk(relation.expressions)):
+        return "DuckDB is faster at hashing"
     return None

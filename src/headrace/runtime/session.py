@@ -61,7 +61,7 @@ class Session:
     def _placed(self, error: StepError, tables: list[Relation], engine: str) -> Problem:
         origins = self.planner.origins
         step = origins.get(error.relation) if error.relation else None
-        if error.relation is None and not isinstance(error.__cause__, OSError):
+        if error.relation is None:
             step = _first_to_fail(
                 [table for table in walk(tables) if table in origins], engine, origins
             )

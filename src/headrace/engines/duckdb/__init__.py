@@ -5,7 +5,7 @@ from dataclasses import replace
 import duckdb
 import polars as pl
 
-from headrace.engines.duckdb.connection import Connection, connect
+from headrace.engines.duckdb.connection import Connection, connect, interruptibly
 from headrace.engines.duckdb.dialect import DUCKDB, quoted
 from headrace.engines.engine import Stage
 from headrace.engines.frames import conformed, dtype_of
@@ -20,23 +20,27 @@ ERRORS: tuple[type[BaseException], ...] = (duckdb.Error,)
 
 
 def run(stage: Stage) -> list[pl.DataFrame]:
+    with connect() as connection:
+        return interruptibly(connection, lambda: _run(connection, stage))
+
+
+def _run(connection: Connection, stage: Stage) -> list[pl.DataFrame]:
     compiler = Compiler(DUCKDB)
     tables: dict[Relation, Table] = {}
-    with connect() as connection:
-        for relation in stage.relations():
-            demand = stage.demands[relation]
-            if source := stage.source_of(relation):
-                table = _read(connection, compiler, source, demand)
-            else:
-                table = compiler.compile(relation, demand, [tables[t] for t in relation.inputs])
-            if stage.is_shared(relation) and table.query:
-                connection.execute(f"CREATE TABLE {table.name} AS {_statement(table, '*')}")
-                table = replace(table, query="", inputs=())
-            tables[relation] = table
-        return [
-            finish(_result(connection, stage, relation, tables[relation])).collect()
-            for relation, finish in stage.results
-        ]
+    for relation in stage.relations():
+        demand = stage.demands[relation]
+        if source := stage.source_of(relation):
+            table = _read(connection, compiler, source, demand)
+        else:
+            table = compiler.compile(relation, demand, [tables[t] for t in relation.inputs])
+        if stage.is_shared(relation) and table.query:
+            connection.execute(f"CREATE TABLE {table.name} AS {_statement(table, '*')}")
+            table = replace(table, query="", inputs=())
+        tables[relation] = table
+    return [
+        finish(_result(connection, stage, relation, tables[relation])).collect()
+        for relation, finish in stage.results
+    ]
 
 
 def _statement(table: Table, columns: str) -> str:
@@ -48,7 +52,10 @@ def _result(connection: Connection, stage: Stage, relation: Relation, table: Tab
     names = stage.demands[relation].columns
     columns = ", ".join(f"{table.columns[name]} AS c{at}" for at, name in enumerate(names))
     rows = connection.sql(_statement(table, columns) + order_by(table.order)).pl(lazy=True)
-    typed = (_recast(pl.nth(at), relation.schema[name], False) for at, name in enumerate(names))
+    typed = (
+        _recast(pl.nth(at), relation.schema[name], False).alias(str(at))
+        for at, name in enumerate(names)
+    )
     return stage.named(relation, rows.select(typed))
 
 
@@ -106,7 +113,7 @@ def _recast(value: pl.Expr, type: Type, inward: bool) -> pl.Expr:
             _recast(value.struct[at], inner, inward).alias(target.fields[at][0])
             for at, (_, inner) in enumerate(type.fields)
         )
-        return pl.when(value.is_not_null()).then(pl.struct(fields)).name.keep()
+        return pl.when(value.is_not_null()).then(pl.struct(fields))
     return (
         value.cast(pl.Int64).cast(dtype_of(target)) if type.zone else value.cast(dtype_of(target))
     )

@@ -1,12 +1,15 @@
 """Private, short-lived DuckDB databases."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from typing import TypeVar
 
 import duckdb
 
 Connection = duckdb.DuckDBPyConnection
+T = TypeVar("T")
 
 
 @contextmanager
@@ -27,11 +30,17 @@ def connect() -> Iterator[Connection]:
                 "SET enable_progress_bar = false; SET max_expression_depth = 5000"
             )
             yield connection
-        except RuntimeError as error:
-            # This is how DuckDB reports Ctrl+C.
-            if isinstance(error.__cause__, KeyboardInterrupt) or str(error) == "Query interrupted":
-                raise KeyboardInterrupt from None
-            raise
         finally:
-            connection.interrupt()
             connection.close()
+
+
+def interruptibly(connection: Connection, work: Callable[[], T]) -> T:
+    """DuckDB can compute for minutes without noticing Ctrl+C, so it works on another thread."""
+    with ThreadPoolExecutor(1) as thread:
+        outcome = thread.submit(work)
+        try:
+            return outcome.result()
+        finally:
+            while not outcome.done():
+                connection.interrupt()
+                wait([outcome], 0.05)

@@ -14,7 +14,7 @@ from typing import Any
 import duckdb
 import polars as pl
 
-from headrace.engines.duckdb.connection import Connection, connect
+from headrace.engines.duckdb.connection import Connection, connect, interruptibly
 from headrace.engines.failures import StepError
 from headrace.engines.frames import dtype_of, schema_of
 from headrace.errors import HeadraceError, listed
@@ -52,7 +52,9 @@ def run(relation: Sql, frames: list[pl.DataFrame]) -> pl.DataFrame:
         try:
             for name, frame in zip(relation.tables, frames, strict=True):
                 connection.register(name, frame)
-            return _rows(connection, relation.query, relation.values)
+            return interruptibly(
+                connection, lambda: _rows(connection, relation.query, relation.values)
+            )
         except duckdb.Error as error:
             raise StepError(_message(error), relation) from None
 

@@ -1,5 +1,7 @@
 """The Polars engine."""
 
+import time
+
 import polars as pl
 
 from headrace.engines.engine import Stage
@@ -14,6 +16,11 @@ ERRORS: tuple[type[BaseException], ...] = (
 
 def run(stage: Stage) -> list[pl.DataFrame]:
     frames = compile_stage(stage)
-    return pl.collect_all(
-        [finish(stage.named(relation, frames[relation])) for relation, finish in stage.results]
-    )
+    results = [finish(stage.named(table, frames[table])) for table, finish in stage.results]
+    try:
+        return pl.collect_all(results)
+    except KeyboardInterrupt:
+        # Python has yet to raise its own for the same signal. Let it do so here, not in the
+        # caller's handler.
+        time.sleep(0.01)
+        raise

@@ -20,7 +20,7 @@ from headrace.plan.types import STRING
 
 MAX_COLUMNS = 20_000
 # Raise this when detection changes, so that what an earlier version remembered is not used.
-_DETECTION = 2
+_DETECTION = 1
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ import polars as pl
 
 from headrace.errors import HeadraceError, shortened
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _SAMPLE_RECORDS = 200
 _NUMBER = re.compile(r"\s*[-+]?[0-9][0-9.,/:-]*\s*")
 
@@ -202,7 +202,7 @@ def _encoding(path: Path) -> str:
     found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
     if not found:
         raise HeadraceError(f"{path.name} is not a text file", "If it is, set encoding.")
-    return found.lower()
+    return found.lower().replace("ascii", "utf-8")
 
 
 def _separator(lines: list[str], quote: str) -> str:
