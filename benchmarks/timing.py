@@ -1,21 +1,31 @@
 """Timing contestants fairly, and printing how they compare."""
 
 import gc
+import os
+import random
 import statistics
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 ROUNDS = 21
 
 
 def medians(work: Mapping[str, Callable[[], object]], rounds: int = ROUNDS) -> dict[str, float]:
-    """Seconds for each. One round warms up, and every round starts with another contestant."""
+    """Seconds for each, after a round to warm up.
+
+    Each round is shuffled, because whoever follows the other engine finds its memory cold.
+    """
     names = list(work)
     times: dict[str, list[float]] = {name: [] for name in names}
-    for round in range(rounds + 1):
-        first = round % len(names)
-        for name in names[first:] + names[:first]:
+    chance = random.Random(1)
+    for _ in range(rounds + 1):
+        for name in chance.sample(names, len(names)):
+            # Nobody pays for what the one before left to be cleared or written.
+            for written in Path().glob("*.parquet"):
+                written.unlink()
             gc.collect()
+            os.sync()
             start = time.perf_counter()
             work[name]()
             times[name].append(time.perf_counter() - start)

@@ -39,6 +39,9 @@ def interruptibly(connection: Connection, work: Callable[[], T]) -> T:
     with ThreadPoolExecutor(1) as thread:
         outcome = thread.submit(work)
         try:
+            # Once Polars is imported, a signal no longer ends a wait that has no timeout.
+            while not wait([outcome], 0.05).done:
+                pass
             return outcome.result()
         finally:
             while not outcome.done():

@@ -70,10 +70,13 @@ class Table:
     rows_after: int
     # Whether Polars reads the file as it is. If not, it is first rewritten, in memory.
     regular: bool
+    # Whether a value could be a pair of quotes. Looking for those slows every read by a tenth.
+    has_empty_quotes: bool = True
 
     def scan(
         self, path: Path, dtypes: Mapping[str, pl.DataType], null_values: tuple[str, ...]
     ) -> pl.LazyFrame:
+        spells_nulls = null_values or self.has_empty_quotes or not self.regular
         return pl.scan_csv(
             path if self.regular else self._rewritten(path),
             separator=self.separator if self.regular else ",",
@@ -81,7 +84,7 @@ class Table:
             skip_lines=self.lines_before_rows if self.regular else 0,
             has_header=False,
             schema=dtypes,
-            null_values=["", *null_values],
+            null_values=["", *null_values] if spells_nulls else None,
             missing_columns="insert",
             raise_if_empty=False,
             glob=False,
@@ -152,7 +155,8 @@ def _records(path: Path, table: Table, skip: int) -> Iterator[Record]:
 
 
 def find_table(path: Path, options: CsvOptions, notes: list[str]) -> Table:
-    encoding = options.encoding or _encoding(path)
+    data = path.read_bytes()
+    encoding = options.encoding or _encoding(path, data)
     lines = list(islice(_lines(path, encoding), (options.skip_rows or 0) + _SAMPLE_RECORDS))
     named = re.fullmatch(r'"?sep=(.)"?\1*\s*', lines[0], re.IGNORECASE) if lines else None
     skip = int(bool(named)) if options.skip_rows is None else options.skip_rows
@@ -181,6 +185,7 @@ def find_table(path: Path, options: CsvOptions, notes: list[str]) -> Table:
         lines_before_rows=first.last_line if options.has_header else first.first_line - 1,
         header=[cell.strip() for cell in first.cells] if options.has_header else [""] * width,
         rows_after=options.skip_footer,
+        has_empty_quotes=options.quote.encode() * 2 in data,
         regular=codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
         and (separator + options.quote).isascii()
         and not (spaced or options.skip_footer or any(line.endswith("\r") for line in lines)),
@@ -195,10 +200,9 @@ def _is_spaced(lines: list[str], separator: str, quote: str) -> bool:
     return separator != " " and all(" " in found and found <= {" ", quote, ""} for found in starts)
 
 
-def _encoding(path: Path) -> str:
+def _encoding(path: Path, data: bytes) -> str:
     import chardet  # noqa: PLC0415 - slow to import, and not needed for a remembered file
 
-    data = path.read_bytes()
     found = chardet.detect(data, max_bytes=len(data) or 1, include_encodings=_ENCODINGS)["encoding"]
     if not found:
         raise HeadraceError(f"{path.name} is not a text file", "If it is, set encoding.")
