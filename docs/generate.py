@@ -30,8 +30,8 @@ def functions() -> Iterator[str]:
 
 
 def settings(schema: dict[str, Any], models: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    for name, field in schema["properties"].items():
-        field = field | field.get("anyOf", [{}])[0]
+    for name, declared in schema["properties"].items():
+        field = declared | declared.get("anyOf", [{}])[0]
         choices = ", ".join(
             f"`{json.dumps(c) if not c.isidentifier() else c}`" for c in field.get("enum", ())
         )
