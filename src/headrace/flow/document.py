@@ -28,6 +28,13 @@ class NodeEntry(_Open):
     inputs: list[str] = []
     params: Any = {}
     contract: Any = None
+    # For a source: how many of its rows previews read.
+    sample: int | None = Field(None, ge=1)
+
+
+class NoteEntry(_Open):
+    id: Name
+    text: str = ""
 
 
 class ParameterEntry(_Open):
@@ -42,8 +49,12 @@ class Document(_Open):
     id: str | None = None
     name: str = ""
     description: str = ""
+    development_engine: str = "auto"
+    production_engine: str = "auto"
+    problem_marks: bool = True
     parameters: list[ParameterEntry] = []
     nodes: list[NodeEntry] = []
+    notes: list[NoteEntry] = []
     layout: dict[str, tuple[float, float]] = {}
 
 

@@ -1,0 +1,1 @@
+"""The workspace database: folders, saved flows, versions, drafts and run history."""
