@@ -2,11 +2,12 @@
 
 import inspect
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-from headrace.nodes import node_class, node_types
+from headrace.flow.editing_palette import palette
+from headrace.nodes import node_class
+from headrace.nodes.forms import Form
 from headrace.plan.functions import FUNCTIONS, GROUPS
 from headrace.plan.values import text_of
 
@@ -29,32 +30,44 @@ def functions() -> Iterator[str]:
                 yield row(f"`{f.signature}`", f.help, f"`{f.example}`", f"`{result}`")
 
 
-def settings(schema: dict[str, Any], models: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    for name, declared in schema["properties"].items():
-        field = declared | declared.get("anyOf", [{}])[0]
-        choices = ", ".join(
-            f"`{json.dumps(c) if not c.isidentifier() else c}`" for c in field.get("enum", ())
-        )
-        default = field.get("default")
+def settings(form: Form, prefix: str = "") -> Iterator[str]:
+    for name, field in form["properties"].items():
+        meaning = [field["description"]]
+        if "enum" in field:
+            meaning.append(f"One of: {words(field['enum'])}")
+        for other, values in field.get("x-when", {}).items():
+            meaning.append(condition(other, values, form["properties"][other]["enum"]))
+        default = field["default"]
         shown = "" if default in (None, [], {}) else f"`{json.dumps(default)}`"
         yield row(
             f"`{prefix}{name}`",
-            "required" if name in schema.get("required", ()) else shown,
-            ". One of: ".join(filter(None, (field.get("description"), choices))),
+            field["title"],
+            "required" if name in form.get("required", ()) else shown,
+            ". ".join(filter(None, meaning)),
         )
-        if inner := field.get("items", {}).get("$ref"):
-            yield from settings(models[inner.rpartition("/")[2]], models, f"{prefix}{name}[].")
+        if "properties" in field.get("items", {}):
+            yield from settings(field["items"], f"{prefix}{name}[].")
+
+
+def words(choices: Iterable[str | None]) -> str:
+    given = (choice for choice in choices if choice is not None)
+    return ", ".join(f"`{c if c.isidentifier() else json.dumps(c)}`" for c in given)
+
+
+def condition(other: str, values: list[str | None], choices: list[str]) -> str:
+    if len(values) > len(choices) / 2 + 1:
+        return f"Not with `{other}` {words(c for c in choices if c not in values)}"
+    return f"Only with `{other}` {words(values)}"
 
 
 def nodes() -> Iterator[str]:
     yield from ("# Nodes", NOTE, "")
     yield "A node's `type` is its heading, and its settings go under `params`."
-    for name in node_types():
-        kind = node_class(name)
-        schema = kind.model_json_schema()
-        yield from ("", f"## {name}", "", inspect.cleandoc(kind.__doc__ or ""), "")
-        yield from (row("setting", "default", "meaning"), row(*["---"] * 3))
-        yield from settings(schema, schema.get("$defs", {}))
+    for node in palette().nodes:
+        help = inspect.cleandoc(node_class(node.type).__doc__ or "")
+        yield from ("", f"## {node.type}", "", f"**{node.title}.** {help}", "")
+        yield from (row("setting", "in the editor", "default", "meaning"), row(*["---"] * 4))
+        yield from settings(node.form)
 
 
 def pages() -> dict[Path, str]:

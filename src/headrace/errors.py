@@ -1,6 +1,6 @@
 """What Headrace raises and warns with."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import islice
 
@@ -12,6 +12,22 @@ class HeadraceError(Exception):
         super().__init__(message + "".join(f"\n  {line}" for line in hint.splitlines()))
         # The text of the setting at fault, by which its line in a flow file is found.
         self.about = about
+
+
+class UnknownName(HeadraceError):
+    """A name that is not among the choices. `match` is the one that was most likely meant."""
+
+    def __init__(self, what: str, name: str, choices: Iterable[str]) -> None:
+        choices = list(choices)
+        self.what, self.name, self.match = what, name, closest(name, choices)
+        if self.match:
+            hint = f'Did you mean "{self.match}"?'
+        else:
+            hint = f"Choose from: {listed(choices)}." if choices else ""
+        super().__init__(f'unknown {what} "{shortened(name)}"', hint, about=name)
+
+    def __reduce__(self) -> tuple[type[HeadraceError], tuple[str]]:
+        return HeadraceError, (str(self),)
 
 
 class HeadraceWarning(UserWarning):
@@ -27,12 +43,14 @@ def closest(name: str, choices: Iterable[str]) -> str | None:
 
 def unknown(what: str, name: str, choices: Iterable[str]) -> HeadraceError:
     """The error for a name that is not among the choices."""
-    choices = list(choices)
-    if match := closest(name, choices):
-        hint = f'Did you mean "{match}"?'
-    else:
-        hint = f"Choose from: {listed(choices)}." if choices else ""
-    return HeadraceError(f'unknown {what} "{shortened(name)}"', hint, about=name)
+    return UnknownName(what, name, choices)
+
+
+def causes(error: BaseException | None) -> Iterator[HeadraceError]:
+    """An error, and then each one that it was raised to reword."""
+    while isinstance(error, HeadraceError):
+        yield error
+        error = error.__context__
 
 
 def check_unicode(text: str) -> None:

@@ -2,12 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
-
-from pydantic import Field
+from typing import Annotated, Literal
 
 from headrace.errors import HeadraceError, closest, listed
-from headrace.nodes.settings import Name, Settings
+from headrace.nodes.settings import Hint, Name, Settings, TypeName, Value, setting
 from headrace.plan import expressions
 from headrace.plan.expressions import Expr
 from headrace.plan.relations import Relation
@@ -19,9 +17,9 @@ from headrace.plan.widening import widen
 
 
 class ContractField(Settings):
-    name: Name
-    type: str | None = None
-    default: Any = None
+    name: Annotated[Name, Hint(widget="column")] = setting("Column", "Its name")
+    type: TypeName | None = setting("Type", "Leave it empty to allow any", None)
+    default: Value = setting("Default", "What fills the column if it has to be added", None)
 
     def filler(self) -> Expr:
         """What stands in for the column when it is missing."""
@@ -41,12 +39,30 @@ class ContractField(Settings):
 
 
 class Contract(Settings):
+    """The columns that a node promises to give."""
+
     mode: Literal["raise_on_missing", "select_only", "add_missing", "add_missing_keep_extra"] = (
-        "raise_on_missing"
+        setting(
+            "If a column is missing",
+            "What to do when the data lacks one of these columns",
+            "raise_on_missing",
+            labels={
+                "raise_on_missing": "Stop",
+                "select_only": "Go on without it",
+                "add_missing": "Add it",
+                "add_missing_keep_extra": "Add it, and keep other columns",
+            },
+        )
     )
-    fields: list[ContractField] = Field(min_length=1)
-    check_types: bool = False
-    on_extra: Literal["drop", "keep", "error"] | None = None
+    fields: list[ContractField] = setting("Columns", "They come first, in this order", min_length=1)
+    check_types: bool = setting("Check types", "Stop if a column has another type", False)
+    on_extra: Literal["drop", "keep", "error"] | None = setting(
+        "Other columns",
+        "By default they are removed, unless the first choice keeps them",
+        None,
+        advanced=True,
+        labels={"drop": "Remove them", "keep": "Keep them", "error": "Stop"},
+    )
 
     def check(self) -> None:
         """Refuse what is wrong whatever the data."""

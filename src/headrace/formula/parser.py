@@ -4,9 +4,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 
-from headrace.errors import HeadraceError, unknown
+from headrace.errors import HeadraceError, UnknownName, unknown
 from headrace.formula.parameters import Parameters
-from headrace.formula.tokens import KEYWORDS, FormulaError, Token, quote_column, tokenize
+from headrace.formula.tokens import (
+    KEYWORDS,
+    FormulaError,
+    FormulaSyntaxError,
+    Token,
+    quote_column,
+    tokenize,
+)
 from headrace.plan import operators as op
 from headrace.plan.casts import as_text, cast
 from headrace.plan.expressions import Expr, Literal, call, is_null, null
@@ -51,6 +58,20 @@ def parse_formula(
     return _Parser(formula, schema, parameters, warn).whole()
 
 
+def syntax_error(formula: str, parameters: Parameters) -> FormulaError | None:
+    """The first mistake that shows without knowing the columns."""
+    try:
+        parse_formula(formula, _AnyColumns(), parameters, lambda _: None)
+    except HeadraceError as error:
+        return error if isinstance(error, FormulaSyntaxError) else None
+    return None
+
+
+class _AnyColumns(Schema):
+    def __missing__(self, name: str) -> Type:
+        return NULL
+
+
 class _Parser:
     def __init__(
         self, formula: str, schema: Schema, parameters: Parameters, warn: Callable[[str], None]
@@ -80,7 +101,8 @@ class _Parser:
 
     def unexpected(self, wanted: str) -> FormulaError:
         found = f'found "{self.next.text[:40]}"' if self.next.text else "the formula ends"
-        return FormulaError(self.formula, self.next.position, f"expected {wanted}, but {found}")
+        message = f"expected {wanted}, but {found}"
+        return FormulaSyntaxError(self.formula, self.next.position, self.next.end, message)
 
     @contextmanager
     def at(self, token: Token) -> Iterator[None]:
@@ -90,7 +112,7 @@ class _Parser:
         except FormulaError:
             raise
         except HeadraceError as error:
-            raise FormulaError(self.formula, token.position, str(error)) from None
+            raise FormulaError(self.formula, token.position, token.end, str(error)) from None
 
     def expression(self, weakest: int = 0) -> Expr:
         """Everything up to the next operator that binds no tighter than `weakest`."""
@@ -119,7 +141,7 @@ class _Parser:
             return cast(left, self.type())
         if key == "^":
             return self.call("power", left, self.nested(_SIGN))
-        if key in ("+", "-") and left.type.is_moment and self.at_interval():
+        if key in ("+", "-") and self.at_interval():
             count, unit = self.interval()
             return self.call(f"add_{unit}s", left, count if key == "+" else op.negate(count))
         strength, combine = _BINARY[key]
@@ -197,7 +219,7 @@ class _Parser:
         if not self.accept("("):
             spaced = f"{token.text} {self.next.text}"
             if token.text not in self.schema and any(n.startswith(spaced) for n in self.schema):
-                raise HeadraceError("a column name with spaces needs [brackets]")
+                raise self.unbracketed(token)
             return self.schema.column(token.text)
         if token.key in ("cast", "try_cast"):
             value = self.nested()
@@ -206,13 +228,26 @@ class _Parser:
             self.expect(")")
             return cast(value, type, strict=token.key == "cast")
         if token.key in ("sum", "mean", "avg", "count", "min", "max"):
-            raise HeadraceError(
-                f"a formula sees one row at a time, so it has no {token.key}()",
-                "Use a group_by or window node; greatest() and least() compare within a row.",
+            message = (
+                f"a formula sees one row at a time, so it has no {token.key}()\n"
+                "  Use a group_by or window node; greatest() and least() compare within a row."
             )
+            raise FormulaSyntaxError(self.formula, token.position, token.end, message)
         if token.key not in FUNCTIONS:
-            raise unknown("function", token.text, FUNCTIONS)
+            error = UnknownName("function", token.text, FUNCTIONS)
+            raise FormulaSyntaxError(
+                self.formula, token.position, token.end, str(error), error.match
+            )
         return self.call(token.key, *([] if self.accept(")") else self.arguments()))
+
+    def unbracketed(self, token: Token) -> FormulaError:
+        names = (name for name in self.schema if self.formula.startswith(name, token.position))
+        name = max(names, key=len, default="")
+        end, instead = self.next.end, None
+        if len(name) > len(token.text):
+            end, instead = token.position + len(name), quote_column(name)
+        message = "a column name with spaces needs [brackets]"
+        return FormulaError(self.formula, token.position, end, message, instead)
 
     def call(self, name: str, *arguments: Expr) -> Expr:
         return FUNCTIONS[name](arguments, self.parameters.now)

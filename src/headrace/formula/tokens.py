@@ -1,6 +1,7 @@
 """Cutting a formula into tokens."""
 
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from headrace.errors import HeadraceError
@@ -35,13 +36,27 @@ _UNREADABLE = {
     "`": "a column name with spaces needs [brackets]",
     "0123456789": "this is not a number; a column with such a name needs [brackets]",
 }
+# What spreadsheets, word processors and other languages teach, and how it is written here.
+_HABITS: dict[str, Callable[[re.Match[str]], str]] = {
+    "&&": lambda _: "and",
+    "&": lambda _: "||",
+    ";(?!\\s*$)": lambda _: ",",
+    "`([^`]+)`": lambda match: quote_column(match[1]),
+    "[‘’].*?[‘’]|[“”].*?[“”]": lambda match: "'" + match[0][1:-1].replace("'", "''") + "'",  # noqa: RUF001
+}
 
 
 class FormulaError(HeadraceError):
-    """A mistake at a position, counted from 0, in a formula."""
+    """A mistake from `position` up to `end`, counted from 0, in a formula.
 
-    def __init__(self, formula: str, position: int, message: str) -> None:
-        self.position = position
+    `reason` is the message without the position. `instead` is what should evidently stand there.
+    """
+
+    def __init__(
+        self, formula: str, position: int, end: int, message: str, instead: str | None = None
+    ) -> None:
+        self.formula, self.position, self.end = formula, position, end
+        self.reason, self.instead = message, instead
         start = max(formula.rfind("\n", 0, position) + 1, position - 50)
         excerpt = formula[start : position + 30].partition("\n")[0].expandtabs(1)
         first, *rest = message.splitlines()
@@ -49,10 +64,18 @@ class FormulaError(HeadraceError):
         super().__init__(f"{first} (position {position + 1})", "\n".join(lines), about=formula)
 
 
+class FormulaSyntaxError(FormulaError):
+    """A mistake whatever the columns are."""
+
+
 class Token(NamedTuple):
     kind: str
     text: str
     position: int
+
+    @property
+    def end(self) -> int:
+        return self.position + len(self.text)
 
     @property
     def content(self) -> str:
@@ -74,13 +97,21 @@ def tokenize(formula: str) -> list[Token]:
     while position < len(formula):
         match = _TOKEN.match(formula, position)
         if not match:
-            character = formula[position]
-            reasons = (why for characters, why in _UNREADABLE.items() if character in characters)
-            raise FormulaError(formula, position, next(reasons, f'unexpected "{character}"'))
+            raise _unreadable(formula, position)
         if match.lastgroup != "space":
             tokens.append(Token(str(match.lastgroup), match[0], position))
         position = match.end()
     return [*tokens, Token("end", "", len(formula))]
+
+
+def _unreadable(formula: str, position: int) -> FormulaSyntaxError:
+    character = formula[position]
+    reasons = (why for characters, why in _UNREADABLE.items() if character in characters)
+    reason = next(reasons, f'unexpected "{character}"')
+    for pattern, instead in _HABITS.items():
+        if match := re.compile(pattern).match(formula, position):
+            return FormulaSyntaxError(formula, position, match.end(), reason, instead(match))
+    return FormulaSyntaxError(formula, position, position + 1, reason)
 
 
 def quote_column(name: str) -> str:

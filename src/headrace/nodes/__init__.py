@@ -7,7 +7,16 @@ from pathlib import Path
 from headrace.errors import unknown
 from headrace.nodes.node import Context, Node, Output
 
-__all__ = ["Context", "Node", "Output", "node_class", "node_types"]
+__all__ = ["GROUPS", "Context", "Node", "Output", "node_class", "node_types"]
+
+# The folders, in the palette's order, with their titles there.
+GROUPS = {
+    "sources": "Sources",
+    "columns": "Columns",
+    "rows": "Rows",
+    "combine": "Combine and reshape",
+    "outputs": "Outputs",
+}
 
 
 @cache

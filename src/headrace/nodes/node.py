@@ -11,13 +11,18 @@ from pydantic import PrivateAttr
 
 from headrace.errors import HeadraceError
 from headrace.formula import Parameters, parse_formula
-from headrace.nodes.settings import Settings
+from headrace.nodes.settings import Raw, Settings
+from headrace.nodes.wording import names
 from headrace.plan.expressions import Expr
 from headrace.plan.protocols import Resolver, Sink
 from headrace.plan.relations import Relation
 from headrace.plan.schema import Schema
 
 MAIN = "main"
+
+
+class Unwired(HeadraceError):
+    """A node lacks an input."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,23 @@ class Context:
     input_names: Sequence[str]
 
 
+@dataclass(frozen=True)
+class Listing:
+    """A node's entry in the palette."""
+
+    # By default, its type in words.
+    title: str = ""
+    # What else people search for it by, with commas between.
+    keywords: str = ""
+    # Within a group, the lowest comes first.
+    place: int = 100
+
+
 class Node(Settings):
     """The arguments of `plan` are the node's inputs. It gives a relation, or one for each port."""
 
     ports: ClassVar[tuple[str, ...]] = (MAIN,)
+    listing: ClassVar[Listing] = Listing()
     plan: ClassVar[Callable[..., Relation | Mapping[str, Relation]]]
 
     _context: Context = PrivateAttr()
@@ -48,18 +66,25 @@ class Node(Settings):
 
     @classmethod
     @cache
+    def input_names(cls) -> tuple[str, ...]:
+        """The inputs that it cannot do without."""
+        parameters = list(inspect.signature(cls.plan).parameters.values())[1:]
+        return tuple(each.name for each in parameters if each.kind != each.VAR_POSITIONAL)
+
+    @classmethod
+    @cache
     def input_counts(cls) -> tuple[int, int | None]:
         """The fewest inputs it takes, and the most if there is a most."""
-        parameters = list(inspect.signature(cls.plan).parameters.values())[1:]
-        fixed = sum(parameter.kind != parameter.VAR_POSITIONAL for parameter in parameters)
-        return fixed, fixed if fixed == len(parameters) else None
+        fixed = len(cls.input_names())
+        return fixed, fixed if fixed == len(inspect.signature(cls.plan).parameters) - 1 else None
 
     @classmethod
     def check_inputs(cls, count: int) -> None:
         fewest, most = cls.input_counts()
         if count < fewest or (most is not None and count > most):
             wanted = f"{'at least ' * (most is None)}{fewest or 'no'} input{'s' * (fewest != 1)}"
-            raise HeadraceError(f"this node takes {wanted}, but has {count}")
+            error = Unwired if count < fewest else HeadraceError
+            raise error(f"this node takes {wanted}, but has {count}")
 
     @property
     def context(self) -> Context:
@@ -67,6 +92,26 @@ class Node(Settings):
 
     def formula(self, text: str, schema: Schema) -> Expr:
         return parse_formula(text, schema, self.context.parameters, self.context.warn)
+
+    def summary(self) -> str:
+        """Its line on the canvas, in about 30 characters. A setting of any type may hold the
+        text of a `${parameter}` here. By default, the texts among its settings."""
+        given = (value for name, value in self if name in self.model_fields_set)
+        values = (item for v in given for item in (v if isinstance(v, list | dict) else [v]))
+        return names([str(value) for value in values if type(value) in (str, int, float)])
+
+    def detected(self) -> dict[str, Any]:
+        """What planning found for the settings that were left open."""
+        return {}
+
+    def formula_schema(self, *tables: Relation) -> Schema:
+        """The inputs' columns as its formulas name them."""
+        return tables[0].schema if tables else Schema()
+
+    def with_key_apart(self, raw: Raw, name: str) -> Raw:
+        """Its settings with a column that they name once for two inputs named once for each,
+        if that changes no value."""
+        return raw
 
     def outputs(self, inputs: Sequence[Relation]) -> dict[str, Relation]:
         planned = self.plan(*inputs)

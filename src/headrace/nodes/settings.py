@@ -1,7 +1,7 @@
 """Settings as users write them: with parameters, and with what YAML makes of plain words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import NoneType, UnionType
 from typing import Annotated, Any, Self, Union, get_args, get_origin
 
@@ -10,16 +10,20 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    GetJsonSchemaHandler,
     ValidationError,
     ValidationInfo,
     model_validator,
 )
-from pydantic_core import ErrorDetails
+from pydantic_core import CoreSchema, ErrorDetails
 
 from headrace.errors import HeadraceError, check_unicode, shortened, unknown
 from headrace.formula import Parameters
 from headrace.formula.parameters import REFERENCE
 from headrace.plan.values import text_of
+
+# Settings as the flow file has them.
+Raw = dict[str, Any]
 
 # Marks text that keeps its ${references}, which its own parser then reads as values.
 _CODE = object()
@@ -27,9 +31,32 @@ _JARGON = re.compile(
     r"^(Input|String|List|Dictionary|Value) |( or instance of| after validation|, unable|, got).*"
 )
 
-Formula = Annotated[str, _CODE]
-Query = Annotated[str, _CODE]
+
+class Hint:
+    """What the editor should know of a value, as `x-` keys in its JSON Schema."""
+
+    def __init__(self, **hints: Any) -> None:
+        self.keys = {f"x-{name}": value for name, value in hints.items()}
+
+    def __get_pydantic_json_schema__(
+        self, schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        return handler(schema) | self.keys
+
+
+# A column of the first input, of the second, or of both.
+Column = Annotated[str, Hint(widget="column")]
+RightColumn = Annotated[str, Hint(widget="column", input=1)]
+SharedColumn = Annotated[str, Hint(widget="column", input="both")]
+Formula = Annotated[str, _CODE, Hint(widget="formula")]
+Query = Annotated[str, _CODE, Hint(widget="query")]
+FilePath = Annotated[str, Hint(widget="path")]
+SavePath = Annotated[str, Hint(widget="save_path")]
+TypeName = Annotated[str, Hint(widget="type")]
+Value = Annotated[Any, Hint(widget="value")]
 Name = Annotated[str, Field(min_length=1)]
+# The name of a result, which replaces any column that the input has of that name.
+ResultName = Annotated[Name, Hint(replaces=True)]
 Character = Annotated[
     str,
     Field(min_length=1, max_length=1, pattern=r"[^\r\n]"),
@@ -37,12 +64,50 @@ Character = Annotated[
 ]
 
 
+def setting(
+    title: str,
+    description: str,
+    default: Any = ...,
+    *,
+    advanced: bool = False,
+    when: Mapping[str, Sequence[Any]] | None = None,
+    labels: Mapping[str, str] | None = None,
+    **rules: Any,
+) -> Any:
+    """A field with its words in the form. `advanced` folds it away, `when` shows it only while
+    other settings have certain values, and `labels` words its choices. `rules` go to `Field`."""
+    hints: dict[str, Any] = {"x-advanced": advanced, "x-when": when, "x-labels": labels}
+    extra = {key: value for key, value in hints.items() if value}
+    return Field(default, title=title, description=description, json_schema_extra=extra, **rules)
+
+
+class Inapplicable(HeadraceError):
+    """A setting is given whose `when` does not hold."""
+
+
+class Mendable(HeadraceError):
+    """A mistake with one evident way out: `mend` makes the node's settings as they should be."""
+
+    def __init__(
+        self,
+        message: str,
+        hint: str,
+        label: str,
+        mend: Callable[[Raw], Raw],
+        about: str | None = None,
+    ) -> None:
+        super().__init__(message, hint, about=about)
+        self.label, self.mend = label, mend
+
+
 class SettingsError(HeadraceError):
     """Settings that are not valid: each fault with the keys that lead to it."""
 
-    def __init__(self, faults: list[tuple[tuple[str | int, ...], str]]) -> None:
+    def __init__(
+        self, faults: list[tuple[tuple[str | int, ...], str]], model: type[BaseModel] | None = None
+    ) -> None:
         super().__init__("\n".join(message for _, message in faults))
-        self.faults = faults
+        self.faults, self.model = faults, model
 
 
 class Settings(BaseModel):
@@ -54,7 +119,7 @@ class Settings(BaseModel):
         try:
             return cls.model_validate(raw, context=parameters)
         except ValidationError as error:
-            raise SettingsError(list(_faults(cls, error.errors()))) from None
+            raise SettingsError(list(_faults(cls, error.errors())), cls) from None
 
     @model_validator(mode="before")
     @classmethod
@@ -72,6 +137,13 @@ class Settings(BaseModel):
         }
 
 
+def as_list(value: Any) -> list[Any]:
+    """A setting that takes a list also takes a single value."""
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [] if value is None else [value]
+
+
 def _prepared(value: Any, annotation: Any, parameters: Parameters | None) -> Any:
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
@@ -79,8 +151,7 @@ def _prepared(value: Any, annotation: Any, parameters: Parameters | None) -> Any
     if origin in (Union, UnionType):
         return _prepared(value, next(a for a in arguments if a is not NoneType), parameters)
     if origin is list:
-        items = value if isinstance(value, list | tuple) else [value]
-        return [_prepared(item, arguments[0], parameters) for item in items]
+        return [_prepared(item, arguments[0], parameters) for item in as_list(value)]
     if annotation is Any and isinstance(value, list | tuple):
         return [_prepared(item, Any, parameters) for item in value]
     if isinstance(value, dict) and (origin is dict or annotation is Any):

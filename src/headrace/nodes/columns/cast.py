@@ -1,9 +1,9 @@
-from typing import Literal
-
-from pydantic import Field
+from typing import ClassVar, Literal
 
 from headrace.errors import HeadraceError
-from headrace.nodes.node import Node
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Column, TypeName, setting
+from headrace.nodes.wording import names
 from headrace.plan.casts import cast
 from headrace.plan.expressions import Expr
 from headrace.plan.relations import Relation
@@ -12,13 +12,27 @@ from headrace.plan.types import parse_type
 
 
 class Cast(Node):
-    """Change the types of columns."""
+    """Change the types of columns, such as text to numbers or dates."""
 
-    columns: dict[str, str] = Field(description="Column: type")
-    on_error: Literal["fail", "set_null"] = Field(
-        "fail", description="For a value that does not fit"
+    listing: ClassVar = Listing(
+        "Change type",
+        "convert, cast, data type, format, parse, text to number, text to date, datevalue",
+        4,
     )
-    date_format: str | None = Field(None, description="How dates are spelled, such as `%d/%m/%Y`")
+
+    columns: dict[Column, TypeName] = setting("Columns to change", "Each column, and its new type")
+    on_error: Literal["fail", "set_null"] = setting(
+        "If a value does not fit",
+        "Such as a word in a column of numbers",
+        "fail",
+        labels={"fail": "Stop", "set_null": "Leave it empty"},
+    )
+    date_format: str | None = setting(
+        "Date format", "How the dates are written: `%d/%m/%Y` for 31/12/2026", None, advanced=True
+    )
+
+    def summary(self) -> str:
+        return names([f"{name} as {type}" for name, type in self.columns.items() if name and type])
 
     def plan(self, table: Relation) -> Relation:
         columns = table.schema.columns(self.columns)

@@ -1,7 +1,9 @@
-from pydantic import Field
+from typing import ClassVar
 
-from headrace.nodes.node import Node
-from headrace.nodes.settings import Formula, Name, Settings
+from headrace.formula.rewriting import readable
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Formula, ResultName, Settings, setting
+from headrace.nodes.wording import names
 from headrace.plan.expressions import Expr
 from headrace.plan.relations import Relation
 from headrace.plan.rows import with_columns
@@ -9,14 +11,26 @@ from headrace.plan.schema import Schema
 
 
 class Computed(Settings):
-    name: Name = Field(description="A new column, or one to replace")
-    expr: Formula = Field(description="Its formula")
+    name: ResultName = setting("Column name", "A new column, or one to replace")
+    expr: Formula = setting("Formula", "Such as `price * quantity`")
 
 
 class Compute(Node):
     """Add or replace columns with formulas. Later ones see earlier ones."""
 
-    columns: list[Computed] = Field(min_length=1, description="The columns to compute")
+    listing: ClassVar = Listing(
+        "Formula",
+        "add column, custom column, conditional column, calculate, compute, expression, if, "
+        "replace values, split, text to columns, concatenate, trim, round",
+        5,
+    )
+
+    columns: list[Computed] = setting(
+        "Formulas", "One for each column to add or replace", min_length=1
+    )
+
+    def summary(self) -> str:
+        return names([f"{c.name} = {readable(c.expr)}" for c in self.columns if c.expr.strip()])
 
     def plan(self, table: Relation) -> Relation:
         schema = Schema(table.schema)

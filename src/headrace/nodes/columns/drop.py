@@ -1,6 +1,8 @@
-from pydantic import Field
+from typing import ClassVar
 
-from headrace.nodes.node import Node
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Column, setting
+from headrace.nodes.wording import phrase
 from headrace.plan.relations import Relation
 from headrace.plan.rows import select
 
@@ -8,7 +10,12 @@ from headrace.plan.rows import select
 class Drop(Node):
     """Remove some columns."""
 
-    columns: list[str] = Field(description="The columns to remove")
+    listing: ClassVar = Listing("Remove columns", "delete columns, drop, hide", 2)
+
+    columns: list[Column] = setting("Columns to remove", "All others are kept")
+
+    def summary(self) -> str:
+        return phrase("without", self.columns)
 
     def plan(self, table: Relation) -> Relation:
         return select(table, table.schema.without(self.columns))

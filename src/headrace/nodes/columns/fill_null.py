@@ -1,9 +1,9 @@
-from typing import Any
-
-from pydantic import Field
+from typing import Any, ClassVar
 
 from headrace.errors import HeadraceError
-from headrace.nodes.node import Node
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Column, Value, setting
+from headrace.nodes.wording import names, shown
 from headrace.plan.expressions import Expr
 from headrace.plan.operators import coalesce
 from headrace.plan.relations import Relation
@@ -14,14 +14,31 @@ from headrace.plan.widening import wider
 
 
 class FillNull(Node):
-    """Put a value where there is none."""
+    """Put a value in the cells that have none."""
 
-    columns: dict[str, Any] = Field({}, description="Column: value, read as the column's type")
-    value: Any = Field(None, description="For every other column of this value's kind")
+    listing: ClassVar = Listing(
+        "Fill empty cells",
+        "replace nulls, blanks, missing values, default, zero, coalesce, isblank",
+        6,
+    )
+
+    columns: dict[Column, Value] = setting(
+        "Columns to fill", "Each column, and the value for its empty cells", {}
+    )
+    value: Value = setting(
+        "Value for all other columns",
+        "A number fills columns of numbers, and text those of text",
+        None,
+    )
+
+    def summary(self) -> str:
+        fills = [f"{name} → {shown(value)}" for name, value in self.columns.items()]
+        rest = f"{'others' if fills else 'empty'} → {shown(self.value)}"
+        return names(fills if self.value is None else [*fills, rest])
 
     def plan(self, table: Relation) -> Relation:
         if not self.columns and self.value is None:
-            raise HeadraceError("give a value, or one for each of some columns")
+            raise HeadraceError("choose the columns to fill, or enter a value for all")
         values = dict.fromkeys(self._fitting(table.schema), self.value) | self.columns
         columns = table.schema.columns(values)
         return with_columns(

@@ -1,6 +1,8 @@
-from pydantic import Field
+from typing import ClassVar
 
-from headrace.nodes.node import Node
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Column, setting
+from headrace.nodes.wording import names
 from headrace.plan.relations import Relation
 from headrace.plan.rows import select
 
@@ -8,7 +10,14 @@ from headrace.plan.rows import select
 class Select(Node):
     """Keep some columns, in the order given."""
 
-    columns: list[str] = Field(min_length=1, description="The columns to keep")
+    listing: ClassVar = Listing(
+        "Select columns", "choose columns, keep, pick, reorder, move, remove other columns", 1
+    )
+
+    columns: list[Column] = setting("Columns to keep", "They come out in this order", min_length=1)
+
+    def summary(self) -> str:
+        return names(self.columns)
 
     def plan(self, table: Relation) -> Relation:
         return select(table, self.columns)

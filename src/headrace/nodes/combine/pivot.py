@@ -1,10 +1,16 @@
 from collections.abc import Sequence
-
-from pydantic import Field
+from typing import ClassVar
 
 from headrace.errors import HeadraceError
-from headrace.nodes.aggregation import AggregateFunc, Aggregation
-from headrace.nodes.node import Node
+from headrace.nodes.aggregation import (
+    AGGREGATE_LABELS,
+    AggregateFunc,
+    Aggregation,
+    Percent,
+    Separator,
+)
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Column, setting
 from headrace.plan.casts import as_text
 from headrace.plan.expressions import call, when
 from headrace.plan.measures import Request, aggregate, window
@@ -23,12 +29,22 @@ _FEW = 50
 class Pivot(Node):
     """Turn the values of a column into columns. Which they are is known only from the data."""
 
-    index: list[str] = Field([], description="One row for each value of these")
-    on: str = Field(description="One column for each value of this")
-    values: str = Field(description="The column that fills the cells")
-    func: AggregateFunc = Field("sum", description="How the values of one cell are combined")
-    percent: float | None = Field(None, ge=0, le=100, description="For percentile: 0 to 100")
-    separator: str = Field(", ", description="For concat")
+    listing: ClassVar = Listing(
+        "Pivot", "pivot table, pivot column, crosstab, rows to columns, spread, wide, matrix", 4
+    )
+
+    index: list[Column] = setting("Rows", "One row for each value of these columns", [])
+    on: Column = setting("Column to spread", "Each of its values becomes a column")
+    values: Column = setting("Column of values", "What fills the cells")
+    func: AggregateFunc = setting(
+        "Calculation", "How the values of one cell are combined", "sum", labels=AGGREGATE_LABELS
+    )
+    percent: Percent = None
+    separator: Separator = ", "
+
+    def summary(self) -> str:
+        how = AGGREGATE_LABELS.get(self.func, self.func).lower()
+        return f"{how} of {self.values} by {self.on}" if self.on and self.values else ""
 
     def plan(self, table: Relation) -> Relation:
         cell, slot, label = (unused(name, table.schema) for name in ("cell", "slot", "label"))

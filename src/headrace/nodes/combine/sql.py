@@ -1,12 +1,10 @@
 import re
-from typing import Any
-
-from pydantic import Field
+from typing import Any, ClassVar
 
 from headrace.errors import HeadraceError
 from headrace.formula.parameters import REFERENCE
-from headrace.nodes.node import Node
-from headrace.nodes.settings import Query
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Query, setting
 from headrace.plan import relations
 from headrace.plan.relations import Relation
 from headrace.plan.rows import select
@@ -22,7 +20,14 @@ _PIECE = re.compile(
 class Sql(Node):
     """Run a SELECT in DuckDB's dialect. It reads its inputs and nothing else."""
 
-    query: Query = Field(description="Over `input`, the first input, or the inputs' node ids")
+    listing: ClassVar = Listing("SQL", "query, select, duckdb, code", 6)
+
+    query: Query = setting(
+        "Query", "Its tables are `input`, the first input, and the inputs' node ids"
+    )
+
+    def summary(self) -> str:
+        return _PIECE.sub(lambda p: " " if p[0][:2] in ("--", "/*") else p[0], self.query)
 
     def plan(self, *tables: Relation) -> Relation:
         named = self._named(tables)

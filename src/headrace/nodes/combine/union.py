@@ -1,9 +1,7 @@
-from typing import Literal
+from typing import ClassVar, Literal
 
-from pydantic import Field
-
-from headrace.errors import HeadraceError
-from headrace.nodes.node import Node
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Mendable, setting
 from headrace.plan.relations import Relation
 from headrace.plan.stacking import stack
 from headrace.plan.types import NULL
@@ -12,10 +10,19 @@ from headrace.plan.types import NULL
 class Union(Node):
     """Put tables one under another, matching columns by name."""
 
-    strategy: Literal["relaxed", "strict"] = Field(
-        "relaxed",
-        description="Relaxed fills missing columns and widens numbers; strict does neither",
+    listing: ClassVar = Listing(
+        "Union", "append queries, stack, combine, concatenate tables, vstack, add rows", 2
     )
+
+    strategy: Literal["relaxed", "strict"] = setting(
+        "If the columns differ",
+        "Filling the gaps leaves missing columns empty, and widens numbers to one type",
+        "relaxed",
+        labels={"relaxed": "Fill the gaps", "strict": "Stop"},
+    )
+
+    def summary(self) -> str:
+        return "same columns only" if self.strategy == "strict" else "columns matched by name"
 
     def plan(self, first: Relation, *others: Relation) -> Relation:
         names = [f'"{name}"' for name in self.context.input_names]
@@ -29,7 +36,9 @@ def _require_equal(first: Relation, first_name: str, other: Relation, other_name
     for column in first.schema | other.schema:
         a, b = (table.schema.get(column, "missing") for table in (first, other))
         if a != b and ("missing" in (a, b) or NULL not in (a, b)):
-            raise HeadraceError(
+            raise Mendable(
                 f'column "{column}" is {a} in {first_name}, but {b} in {other_name}',
                 "Make them equal, or set strategy to relaxed.",
+                "Fill the gaps",
+                lambda raw: raw | {"strategy": "relaxed"},
             )

@@ -1,8 +1,9 @@
-from pydantic import Field
+from typing import ClassVar
 
 from headrace.errors import HeadraceError
-from headrace.nodes.node import Node
-from headrace.nodes.settings import Name
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Column, Name, setting
+from headrace.nodes.wording import ROOM, names, phrase
 from headrace.plan import relations
 from headrace.plan.relations import Relation
 from headrace.plan.rows import with_columns
@@ -14,10 +15,18 @@ from headrace.plan.widening import widen
 class Unpivot(Node):
     """Turn columns into rows of name and value."""
 
-    index: list[str] = Field([], description="Columns to keep as they are")
-    on: list[str] = Field([], description="Columns to turn into rows; all others if empty")
-    variable_name: Name = Field("variable", description="The new column for their names")
-    value_name: Name = Field("value", description="The new column for their values")
+    listing: ClassVar = Listing(
+        "Unpivot", "unpivot other columns, columns to rows, melt, long, flatten, gather", 5
+    )
+
+    index: list[Column] = setting("Columns to keep", "They stay as they are", [])
+    on: list[Column] = setting("Columns to turn into rows", "With none chosen, all the others", [])
+    variable_name: Name = setting("Column for the names", "What to call it", "variable")
+    value_name: Name = setting("Column for the values", "What to call it", "value")
+
+    def summary(self) -> str:
+        turned = names(self.on, ROOM - 10) or phrase("all but", self.index) or "all columns"
+        return f"{turned} → rows"
 
     def plan(self, table: Relation) -> Relation:
         on = table.schema.columns(self.on or table.schema.without(self.index))

@@ -1,6 +1,5 @@
 from pathlib import Path
-
-from pydantic import Field
+from typing import ClassVar
 
 from headrace.errors import HeadraceError
 from headrace.formats import Format, format_of
@@ -8,27 +7,54 @@ from headrace.formats.csv import CsvWriter
 from headrace.formats.parquet import ParquetWriter
 from headrace.formats.paths import located
 from headrace.formats.sink import FileSink, WriteMode, Writer
-from headrace.nodes.node import Output
-from headrace.nodes.settings import Character
+from headrace.nodes.node import Listing, Output
+from headrace.nodes.settings import Character, SavePath, setting
+from headrace.nodes.wording import FORMAT_LABELS, file_name, phrase
 from headrace.plan.protocols import Sink
 from headrace.plan.schema import Schema
 
+_CSV = {"format": [None, "csv"]}
 _SEPARATORS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
 
 
 class WriteFile(Output):
     """Write a CSV or Parquet file. It appears whole when the run has succeeded, or not at all."""
 
-    path: str = Field(description="The file, relative to the flow; missing folders are made")
-    format: Format | None = Field(None, description="By default, what the file's name says")
-    write_mode: WriteMode = Field(
-        "overwrite", description="`create` and `error` both refuse a file that exists"
+    listing: ClassVar = Listing(
+        "Write file", "save as, export, output, close and load, report, csv, parquet", 1
     )
-    separator: Character | None = Field(None, description="CSV: a comma, or a tab for `.tsv`")
-    for_spreadsheet: bool = Field(
+
+    path: SavePath = setting("File", "Such as `report.csv`; missing folders are made")
+    format: Format | None = setting(
+        "Format", "By default, what the file's name says", None, advanced=True, labels=FORMAT_LABELS
+    )
+    write_mode: WriteMode = setting(
+        "If the file exists",
+        "What to do with one that is there already",
+        "overwrite",
+        labels={
+            "overwrite": "Replace it",
+            "append": "Add to it",
+            "create": "Only create",
+            "error": "Stop",
+        },
+    )
+    separator: Character | None = setting(
+        "Separator", "By default a comma, or a tab for `.tsv`", None, advanced=True, when=_CSV
+    )
+    for_spreadsheet: bool = setting(
+        "For a spreadsheet",
+        "Mark it as UTF-8, and put `'` before text that looks like a formula",
         False,
-        description="CSV: mark it as UTF-8, and put `'` before text that looks like a formula",
+        when=_CSV,
     )
+
+    def summary(self) -> str:
+        return (
+            phrase("add to", [file_name(self.path)])
+            if self.write_mode == "append"
+            else file_name(self.path)
+        )
 
     def sink(self, schema: Schema | None) -> Sink:
         path = located(self.path, self.context.folder)

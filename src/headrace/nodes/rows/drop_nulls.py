@@ -1,6 +1,8 @@
-from pydantic import Field
+from typing import ClassVar
 
-from headrace.nodes.node import Node
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Column, setting
+from headrace.nodes.wording import phrase
 from headrace.plan.expressions import is_null
 from headrace.plan.operators import not_, or_
 from headrace.plan.relations import Relation
@@ -8,9 +10,18 @@ from headrace.plan.rows import where
 
 
 class DropNulls(Node):
-    """Remove the rows that have a null."""
+    """Remove the rows that have an empty cell."""
 
-    subset: list[str] = Field([], description="The columns to look at; all if empty")
+    listing: ClassVar = Listing(
+        "Remove empty rows", "remove blank rows, drop nulls, missing values, incomplete", 5
+    )
+
+    subset: list[Column] = setting(
+        "Columns to look at", "With none chosen, an empty cell in any column removes the row", []
+    )
+
+    def summary(self) -> str:
+        return phrase("if empty:", self.subset) or "if any cell is empty"
 
     def plan(self, table: Relation) -> Relation:
         columns = table.schema.columns(self.subset or None).values()

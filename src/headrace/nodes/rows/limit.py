@@ -1,6 +1,8 @@
-from pydantic import Field
+from typing import ClassVar
 
-from headrace.nodes.node import Node
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import setting
+from headrace.nodes.wording import counted
 from headrace.plan import relations
 from headrace.plan.relations import Relation
 
@@ -8,7 +10,12 @@ from headrace.plan.relations import Relation
 class Limit(Node):
     """Keep the first rows."""
 
-    n: int = Field(ge=0, description="How many")
+    listing: ClassVar = Listing("First rows", "keep top rows, top n, limit, head, take, sample", 3)
+
+    n: int = setting("Number of rows", "Sort first to get the largest or smallest", ge=0)
+
+    def summary(self) -> str:
+        return f"first {counted(self.n, 'row')}"
 
     def plan(self, table: Relation) -> Relation:
         return relations.Limit(table, self.n)

@@ -1,16 +1,29 @@
-from typing import Literal
+from typing import ClassVar, Literal
 
-from pydantic import Field
-
-from headrace.nodes.node import Node
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Column, setting
+from headrace.nodes.wording import phrase
 from headrace.plan.relations import Distinct, Relation
 
 
 class Unique(Node):
-    """Remove repeated rows. Nulls count as equal."""
+    """Remove repeated rows. Empty cells count as equal."""
 
-    subset: list[str] = Field([], description="The columns to compare; all if empty")
-    keep: Literal["first", "last", "none"] = Field("first", description="Which of equal rows stays")
+    listing: ClassVar = Listing(
+        "Remove duplicates", "unique, distinct, dedupe, deduplicate, repeated", 4
+    )
+
+    subset: list[Column] = setting("Columns to compare", "With none chosen, all are compared", [])
+    keep: Literal["first", "last", "none"] = setting(
+        "Keep",
+        "Which of the equal rows stays",
+        "first",
+        labels={"first": "The first", "last": "The last", "none": "None of them"},
+    )
+
+    def summary(self) -> str:
+        lead = "no repeats of" if self.keep == "none" else f"{self.keep} of each"
+        return phrase(lead, self.subset or ["row"])
 
     def plan(self, table: Relation) -> Relation:
         return Distinct(table, list(table.schema.only(self.subset or table.schema)), self.keep)

@@ -1,11 +1,11 @@
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any
-
-from pydantic import Field
+from typing import Any, ClassVar
 
 from headrace.errors import HeadraceError, unknown
-from headrace.nodes.node import Node
+from headrace.nodes import wording
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Column, TypeName, Value, setting
 from headrace.plan.relations import Relation, Values
 from headrace.plan.schema import Schema
 from headrace.plan.types import NULL, STRING, Type, parse_type
@@ -14,15 +14,27 @@ from headrace.plan.widening import wider
 
 
 class ManualInput(Node):
-    """A small table, typed in."""
+    """A small table, typed in or pasted from a spreadsheet."""
 
-    rows: list[dict[str, Any]] = Field(
-        description="Each row as column: value; one left out is null"
+    listing: ClassVar = Listing(
+        "Manual input", "enter data, paste, type in, table, lookup table, constant", 2
     )
-    types: dict[str, str] = Field({}, description="Column: type; by default, what its values have")
+
+    rows: list[dict[str, Value]] = setting(
+        "Rows", "Each row's value for each column; one left out is empty"
+    )
+    types: dict[Column, TypeName] = setting(
+        "Types", "By default, a column has the type of its values", {}, advanced=True
+    )
+
+    def summary(self) -> str:
+        return wording.names(self._names())
+
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys(name for row in self.rows for name in row)) or list(self.types)
 
     def plan(self) -> Relation:
-        names = list(dict.fromkeys(name for row in self.rows for name in row)) or list(self.types)
+        names = self._names()
         if not names:
             raise HeadraceError("the table has no columns", "Add a row, or name some in types.")
         schema, data = Schema(), {}

@@ -1,0 +1,38 @@
+"""Words that nodes share: pieces of their one-line summaries, and labels."""
+
+from collections.abc import Sequence
+from pathlib import PureWindowsPath
+from typing import Any
+
+from headrace.plan.values import text_of
+
+ROOM = 30
+FORMAT_LABELS = {"csv": "CSV", "parquet": "Parquet"}
+
+
+def names(items: Sequence[str], room: int = ROOM, between: str = ", ") -> str:
+    """As many as fit, and the number of the others: `region, channel +2`."""
+    items = [item for item in items if item]
+    count = 1
+    while count < len(items) and len(between.join(items[: count + 1])) <= room:
+        count += 1
+    return between.join(items[:count]) + (f" +{len(items) - count}" if count < len(items) else "")
+
+
+def phrase(lead: str, items: Sequence[str]) -> str:
+    """Some words and then the names; nothing while there are none."""
+    shown = names(items, ROOM - len(lead) - 1)
+    return shown and f"{lead} {shown}"
+
+
+def counted(count: int | str, noun: str) -> str:
+    return f"{count:{',' * isinstance(count, int)}} {noun}{'s' * (count != 1)}"
+
+
+def shown(value: Any) -> str:
+    return "" if value is None else text_of(value) or '""'
+
+
+def file_name(path: str) -> str:
+    # This kind of path knows both kinds of slash.
+    return PureWindowsPath(path).name

@@ -1,0 +1,53 @@
+"""What the editor shows of each node without computing rows."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from headrace.flow.editing_problems import ProblemInfo, plain, problems_of
+from headrace.flow.editing_summary import summary_of
+from headrace.flow.planner import Step
+from headrace.nodes import node_class, node_types
+from headrace.runtime.preview import Column, type_name
+from headrace.runtime.session import Session
+
+
+class NodeCheck(BaseModel):
+    summary: str
+    # Empty while the columns are not known.
+    ports: dict[str, list[Column]]
+    problems: list[ProblemInfo]
+    waits_for: str | None
+    sampled: bool
+    fingerprint: str | None
+    detected: dict[str, Any]
+
+
+class FlowCheck(BaseModel):
+    # Those of the flow as a whole.
+    problems: list[ProblemInfo]
+    nodes: dict[str, NodeCheck]
+
+
+def describe(session: Session) -> FlowCheck:
+    """It plans whatever the session has not planned yet."""
+    problems = [plain(problem) for problem in session.check() if problem.node is None]
+    nodes = {id: _described(step, session) for id, step in session.planner.steps.items()}
+    return FlowCheck(problems=problems, nodes=nodes)
+
+
+def _described(step: Step, session: Session) -> NodeCheck:
+    type = step.entry.type or ""
+    kind = node_class(type) if type in node_types() else None
+    return NodeCheck(
+        summary=summary_of(step, kind) if kind else "",
+        ports={
+            port: [Column(name=name, dtype=type_name(t)) for name, t in table.schema.items()]
+            for port, table in step.ports.items()
+        },
+        problems=problems_of(step, kind, session.planner.parameters),
+        waits_for=step.waits_for,
+        sampled=step.sampled,
+        fingerprint=session.fingerprint(step),
+        detected=step.node.detected() if step.node else {},
+    )

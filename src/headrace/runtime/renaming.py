@@ -1,0 +1,39 @@
+"""Rewriting a flow once a column has been renamed."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from headrace.errors import HeadraceError
+from headrace.flow.document import FlowFile
+from headrace.flow.editing_rename import follow_rename
+from headrace.nodes.settings import as_list
+from headrace.runtime.cache import StepCache
+from headrace.runtime.home import home
+from headrace.runtime.requests import NodeRequest
+from headrace.runtime.session import Session
+
+
+class RenameRequest(NodeRequest):
+    old: str
+    new: str
+
+
+class Renamed(BaseModel):
+    flow: dict[str, Any]
+    # Those that were rewritten.
+    nodes: list[str]
+
+
+def rename_column(request: RenameRequest, cache: StepCache | None = None) -> Renamed:
+    """`node` now gives `new` where it gave `old`. No rows are computed."""
+    if "\0" in (request.folder or ""):
+        raise HeadraceError("the folder holds a character that no folder name can")
+    flow = FlowFile.of(request.flow, (home() / "files").absolute() / (request.folder or ""))
+    session = Session(flow, request.params, outside=True, cache=cache)
+    changes = follow_rename(session.planner, session, request.node, request.old, request.new)
+    nodes = as_list(request.flow.get("nodes"))
+    for id, parts in changes.items():
+        position = session.planner.steps[id].position
+        nodes[position] = nodes[position] | parts
+    return Renamed(flow=request.flow | {"nodes": nodes}, nodes=list(changes))
