@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from headrace.cli import history
 from headrace.errors import HeadraceError
 
 
@@ -23,7 +24,10 @@ Params = Annotated[
     list[str] | None,
     typer.Option("--param", metavar="NAME=VALUE", help="A parameter; can be repeated."),
 ]
-Engine = Annotated[str, typer.Option(metavar="auto|polars|duckdb", help="What computes the rows.")]
+Engine = Annotated[
+    str | None,
+    typer.Option(metavar="auto|polars|duckdb", help="What computes the rows; else the flow says."),
+]
 Limit = Annotated[int, typer.Option(min=0, max=2**31, metavar="N", help="The most rows to print.")]
 Format = Annotated[Shape, typer.Option(help="How to print the rows.")]
 
@@ -39,15 +43,31 @@ app.add_typer(run, name="run")
 def _start(context: typer.Context) -> None:
     from headrace.cli.stopping import stoppable
 
-    context.with_resource(stoppable())
+    # The server hears signals itself, to end its workers first.
+    if context.invoked_subcommand != "ui":
+        context.with_resource(stoppable())
+
+
+@app.command()
+def ui(
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")
+    ] = 8765,
+    host: Annotated[str, typer.Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the link.")] = False,
+) -> None:
+    """Open the editor, and serve the API."""
+    from headrace.cli.ui import start
+
+    start(host, port, not no_browser)
 
 
 @run.command("flow")
-def run_flow(file: File, param: Params = None, engine: Engine = "auto") -> None:
+def run_flow(file: File, param: Params = None, engine: Engine = None) -> None:
     """Run every output of a flow. If anything fails, no file is changed."""
     from headrace.cli import flows
 
-    flows.run_flow(flows.open_session(file, param, engine))
+    flows.run_flow(flows.open_session(file, param, engine, production=True))
 
 
 @app.command()
@@ -57,12 +77,12 @@ def preview(
     limit: Limit = 100,
     format: Format = Shape.table,
     param: Params = None,
-    engine: Engine = "auto",
+    engine: Engine = None,
 ) -> None:
     """Print the first rows of a node. Nothing is written."""
     from headrace.cli import flows
 
-    flows.print_preview(flows.open_session(file, param, engine), node, limit, format)
+    flows.print_preview(flows.open_session(file, param, engine, sample=True), node, limit, format)
 
 
 @app.command()
@@ -92,11 +112,15 @@ def check(file: File, param: Params = None) -> None:
 
 
 @app.command()
-def explain(file: File, param: Params = None, engine: Engine = "auto") -> None:
+def explain(file: File, param: Params = None, engine: Engine = None) -> None:
     """Say which engine runs each node, and why."""
     from headrace.cli import flows
 
-    flows.print_explanation(flows.open_session(file, param, engine))
+    flows.print_explanation(flows.open_session(file, param, engine, production=True))
+
+
+app.command()(history.diff)
+app.command()(history.runs)
 
 
 def main() -> None:

@@ -12,13 +12,21 @@ from headrace.flow.document import FlowFile
 from headrace.flow.problems import Problem
 from headrace.formula.parameters import as_plain_text
 from headrace.runtime.explain import explain
-from headrace.runtime.preview import preview
+from headrace.runtime.preview import preview, sample_warnings
 from headrace.runtime.run import Written, run
 from headrace.runtime.session import Session
 
 
-def open_session(file: Path, params: list[str] | None, engine: str | None = None) -> Session:
-    return Session(FlowFile.load(file), dict(_pairs("--param", params)), engine)
+def open_session(
+    file: Path,
+    params: list[str] | None,
+    engine: str | None = None,
+    *,
+    production: bool = False,
+    sample: bool = False,
+) -> Session:
+    values = dict(_pairs("--param", params))
+    return Session(FlowFile.load(file), values, engine, production=production, sample=sample)
 
 
 def _pairs(option: str, given: list[str] | None) -> Iterator[tuple[str, str]]:
@@ -47,6 +55,7 @@ def run_flow(session: Session) -> None:
 def print_preview(session: Session, node: str, limit: int, format: str) -> None:
     with progress(lambda: "Reading"):
         result = preview(session, node, limit)
+    result.warnings.extend(sample_warnings(session, node))
     for warning in result.warnings:
         say(f"warning: {warning}")
     print_rows(result, format)

@@ -1,6 +1,6 @@
 """Planning a flow: each node in turn, inputs first, gathering problems on the way."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
@@ -10,6 +10,7 @@ from typing import Any
 from headrace.errors import HeadraceError, listed, unknown
 from headrace.flow.contract import Contract
 from headrace.flow.document import FlowFile, NodeEntry
+from headrace.flow.outside import check_path
 from headrace.flow.parameters import bind
 from headrace.flow.problems import Problem, RunError, Severity
 from headrace.flow.text import Keys
@@ -18,7 +19,9 @@ from headrace.nodes.node import MAIN
 from headrace.nodes.settings import Settings, SettingsError
 from headrace.plan.graph import walk
 from headrace.plan.protocols import NeedsData, Resolver, Sink
-from headrace.plan.relations import Relation
+from headrace.plan.relations import Limit, Relation
+
+_MOST_SAMPLED = 2**62
 
 
 @dataclass(eq=False)
@@ -35,6 +38,12 @@ class Step:
     # The node whose data must be seen before this one's columns are known.
     waits_for: str | None = None
     problems: list[Problem] = field(default_factory=list)
+    # The exceptions behind the problems.
+    errors: list[HeadraceError] = field(default_factory=list)
+    # None while its settings are not valid.
+    node: Node | None = None
+    # Whether this node, or one before it, has a development sample.
+    sampled: bool = False
 
     @property
     def id(self) -> str:
@@ -50,10 +59,18 @@ class Step:
 
 
 class Planner:
-    """The plan of one flow, for one set of parameter values."""
+    """The plan of one flow, for one set of parameter values. With `sample`, sources give only
+    their development samples. `outside` names the values that came over the network."""
 
-    def __init__(self, flow: FlowFile, values: Mapping[str, Any], cache: Path) -> None:
-        self.flow, self.cache = flow, cache
+    def __init__(
+        self,
+        flow: FlowFile,
+        values: Mapping[str, Any],
+        cache: Path,
+        sample: bool = False,
+        outside: Collection[str] = (),
+    ) -> None:
+        self.flow, self.cache, self.sample, self._outside = flow, cache, sample, outside
         self.parameters, self._flow_problems = bind(flow, values)
         self.steps: dict[str, Step] = {}
         # The step that each relation was made by.
@@ -62,14 +79,22 @@ class Planner:
         self._read_entries()
         for step in self.steps.values():
             with self._reporting(step, "inputs"):
-                step.wires = [self.port(name) for name in step.entry.inputs]
+                self._wire(step)
         self._cut_cycles()
+
+    def _wire(self, step: Step) -> None:
+        for number, name in enumerate(step.entry.inputs, 1):
+            if not name:
+                raise HeadraceError(f"input {number} is not connected")
+        step.wires = [self.port(name) for name in step.entry.inputs]
 
     def _read_entries(self) -> None:
         document = self.flow.document
         self._flow_problems += self._unknown_keys(document, None, ())
         for position, parameter in enumerate(document.parameters):
             self._flow_problems += self._unknown_keys(parameter, None, ("parameters", position))
+        for position, note in enumerate(document.notes):
+            self._flow_problems += self._unknown_keys(note, None, ("notes", position))
         for position, entry in enumerate(document.nodes):
             step = self.steps.setdefault(entry.id, Step(entry, position))
             step.problems += self._unknown_keys(entry, entry.id, ("nodes", position))
@@ -112,14 +137,20 @@ class Planner:
         """Plan these steps and all before them, except what is planned already."""
         needed = list(walk(steps))
         for step in needed:
-            if not step.ports and not step.failed:
-                step.problems, step.waits_for = [], None
-                self._plan(step, resolver)
+            self.advance(step, resolver)
         in_file_order = sorted(needed, key=lambda step: step.position)
         return [*self._flow_problems, *(p for step in in_file_order for p in step.problems)]
 
+    def advance(self, step: Step, resolver: Resolver) -> None:
+        """Plan one step, whose inputs have had their turn, unless it is planned or has failed."""
+        step.sampled = bool(step.entry.sample) or any(source.sampled for source in step.inputs)
+        if not step.ports and not step.failed:
+            step.problems, step.errors, step.waits_for = [], [], None
+            self._plan(step, resolver)
+
     def _plan(self, step: Step, resolver: Resolver) -> None:
         node, contract = self._configure(step, resolver)
+        step.node = node
         if isinstance(node, Output):
             with self._reporting(step, "params"):
                 self._claim(node.sink(None).target, step)
@@ -127,6 +158,8 @@ class Planner:
             return
         with self._reporting(step, "params"):
             ports = node.outputs([source.ports[port] for source, port in step.wires])
+            if self.sample and step.entry.sample:
+                ports[MAIN] = Limit(ports[MAIN], min(step.entry.sample, _MOST_SAMPLED))
             with self._reporting(step, "contract"):
                 ports[MAIN] = contract.apply(ports[MAIN]) if contract else ports[MAIN]
             if isinstance(node, Output) and not step.failed:
@@ -155,8 +188,16 @@ class Planner:
             kind = node_class(entry.type)
             with self._reporting(step, "inputs"):
                 kind.check_inputs(len(entry.inputs))
+            if entry.sample and (entry.inputs or kind.input_counts()[0]):
+                message = (
+                    "only a source can have a sample\n  Set it on the node that reads the rows."
+                )
+                self._note(step, message, "sample")
             with self._reporting(step, "params"):
-                node = kind.configured(entry.params, context)
+                configured = kind.configured(entry.params, context)
+                if self._outside and isinstance(path := entry.params.get("path"), str):
+                    check_path(path, self.parameters, self._outside)
+                node = configured
         if entry.contract is not None:
             with self._reporting(step, "contract"):
                 contract = Contract.read(entry.contract, self.parameters)
@@ -182,9 +223,11 @@ class Planner:
         except RunError:
             raise
         except SettingsError as error:
+            step.errors.append(error)
             for keys, message in error.faults:
                 self._note(step, message, part, *keys)
         except HeadraceError as error:
+            step.errors.append(error)
             self._note(step, str(error), part, about=error.about)
         except OSError as error:
             self._note(step, f"cannot open {error.filename}: {error.strerror}", part)

@@ -9,6 +9,7 @@ import polars as pl
 from headrace.engines.frames import dtype_of, schema_of
 from headrace.errors import HeadraceError
 from headrace.formats.sink import cannot_append
+from headrace.formats.versions import FileVersion
 from headrace.plan.schema import Schema
 
 
@@ -17,6 +18,11 @@ class ParquetSource:
     path: Path
     schema: Schema
     parquet_file: Path | None
+    file: FileVersion
+
+    @property
+    def version(self) -> object:
+        return self.file.settled()
 
     def scan(self) -> pl.LazyFrame:
         return _scan(self.path)
@@ -27,6 +33,7 @@ def _scan(path: Path) -> pl.LazyFrame:
 
 
 def open_parquet(path: Path) -> ParquetSource:
+    file = FileVersion.of(path)
     try:
         dtypes = _scan(path).collect_schema()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
@@ -37,7 +44,7 @@ def open_parquet(path: Path) -> ParquetSource:
     alike = all(map(_reads_alike, dtypes.values())) and "file_row_number" not in map(
         str.lower, dtypes
     )
-    return ParquetSource(path, schema_of(dtypes), path if alike else None)
+    return ParquetSource(path, schema_of(dtypes), path if alike else None, file)
 
 
 def _reads_alike(dtype: pl.DataType) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 from headrace.plan.schema import Schema
 
@@ -25,6 +25,15 @@ class Source(Protocol):
 
     def scan(self) -> "LazyFrame":
         """The rows in their order. Columns count by position, and are cast to the schema."""
+
+
+@runtime_checkable
+class Versioned(Protocol):
+    """A source whose rows can be cached."""
+
+    @property
+    def version(self) -> object:
+        """Its `repr` changes whenever the rows may have."""
 
 
 Write = Callable[["LazyFrame"], "LazyFrame"]

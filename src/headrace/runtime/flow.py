@@ -39,7 +39,7 @@ class Flow:
         self, params: Mapping[str, Any] | None = None, engine: str | None = None
     ) -> list[Written]:
         """Write every output. If anything fails, it raises and no file is changed."""
-        return run(Session(self._file, params, engine), _warn)
+        return run(Session(self._file, params, engine, production=True), _warn)
 
 
 def load_flow(path: str | os.PathLike[str]) -> Flow:

@@ -2,14 +2,18 @@
 
 import datetime as dt
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 import polars as pl
+from pydantic import BaseModel
 
 from headrace.flow.problems import Problem
+from headrace.plan.graph import walk
 from headrace.plan.relations import Limit
+from headrace.plan.rows import select
 from headrace.plan.schema import Schema
 from headrace.plan.types import Type
 from headrace.plan.values import text_of
@@ -22,6 +26,11 @@ _EXACT_IN_JSON = 2**53
 _LAST_DAY = 90_000_000
 
 
+class Column(BaseModel):
+    name: str
+    dtype: str
+
+
 @dataclass(frozen=True)
 class Preview:
     schema: Schema
@@ -31,8 +40,8 @@ class Preview:
 
     def rows(self) -> list[dict[str, Any]]:
         """The rows as JSON can hold them, with no digit lost."""
-        columns = [map(_plain, _dates_as_text(column).to_list()) for column in self.frame]
-        return [dict(zip(self.schema, row, strict=True)) for row in zip(*columns, strict=True)]
+        names, columns = self.frame.columns, [plain_values(column) for column in self.frame]
+        return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -46,10 +55,32 @@ class Preview:
         }
 
 
-def preview(session: Session, node: str, limit: int = DEFAULT_LIMIT) -> Preview:
+def preview(
+    session: Session, node: str, limit: int = DEFAULT_LIMIT, max_columns: int | None = None
+) -> Preview:
+    """The schema has every column; the rows have only the first `max_columns`."""
     table, warnings = session.table(node)
-    frame = session.collect(Limit(table, limit + 1))
+    shown = table
+    if max_columns and len(table.schema) > max_columns:
+        shown = select(table, list(table.schema)[:max_columns])
+    frame = session.remembered(Limit(shown, limit + 1))
     return Preview(table.schema, frame.head(limit), frame.height > limit, warnings)
+
+
+def sample_warnings(session: Session, node: str) -> Iterator[Problem]:
+    """One for each source of which the node's preview reads only a part."""
+    for step in walk([session.planner.port(node)[0]]):
+        if count := step.entry.sample:
+            message = f"previews read a sample, its first {count:,} rows; a run reads them all"
+            keys = ("nodes", step.position, "sample")
+            yield session.planner.flow.problem(step.id, keys, message, "warning")
+
+
+def plain_values(column: pl.Series) -> list[Any]:
+    """The values as JSON can hold them."""
+    if column.dtype in (pl.String, pl.Boolean):
+        return column.to_list()
+    return [_plain(value) for value in _dates_as_text(column).to_list()]
 
 
 def type_name(type: Type) -> str:

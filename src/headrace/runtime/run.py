@@ -27,8 +27,10 @@ def run(
     session: Session,
     warn: Callable[[Problem], None],
     watch: Callable[[list[Written]], None] = lambda _: None,
+    commit: Callable[[], None] = lambda: None,
 ) -> list[Written]:
-    """`watch` is given the outputs as they start; their row counts then grow."""
+    """`watch` is given the outputs as they start; their row counts then grow. `commit` is
+    called once all are written, as the last chance to stop before they take effect."""
     for warning in session.prepare():
         warn(warning)
     steps = [(step, step.sink) for step in session.planner.steps.values() if step.sink]
@@ -48,6 +50,7 @@ def run(
                 for step, sink in sorted(steps, key=lambda pair: pair[1].target)
             ]
             session.execute(writes)
+            commit()
             with settling:
                 stack.close()
     except OSError as error:

@@ -1,38 +1,84 @@
 """One use of a flow: its plan for some parameter values, and the engine that computes it."""
 
+import uuid
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
 
-from headrace.engines.choice import checked, choose
+from headrace.engines.choice import ENGINES, checked, choose
 from headrace.engines.execute import execute
 from headrace.engines.failures import StepError
 from headrace.engines.frames import Rows
+from headrace.errors import HeadraceError
 from headrace.flow.document import FlowFile
 from headrace.flow.planner import Planner, Step
 from headrace.flow.problems import Problem, RunError, raise_errors
+from headrace.plan.fingerprint import Fingerprints, digest
 from headrace.plan.graph import walk
 from headrace.plan.protocols import NeedsData, Write
 from headrace.plan.relations import Relation, Scan
 from headrace.plan.schema import Schema
+from headrace.runtime.cache import StepCache
 from headrace.runtime.home import home
+from headrace.runtime.substitution import substituted
 
 
 class Session:
-    """It is also the planner's `Resolver`."""
+    """It is also the planner's `Resolver`.
+
+    Without an `engine`, it is the flow's production or development engine. `sample` keeps sources
+    to their development samples. `outside` says that `params` came over the network.
+    """
 
     def __init__(
-        self, flow: FlowFile, params: Mapping[str, Any] | None = None, engine: str | None = None
+        self,
+        flow: FlowFile,
+        params: Mapping[str, Any] | None = None,
+        engine: str | None = None,
+        *,
+        production: bool = False,
+        sample: bool = False,
+        outside: bool = False,
+        cache: StepCache | None = None,
     ) -> None:
-        self.engine = checked(engine)
-        self.planner = Planner(flow, params or {}, home() / "cache")
+        params, document = params or {}, flow.document
+        own = document.production_engine if production else document.development_engine
+        self.engine = checked(engine or (own if own in ENGINES else None))
+        defaults = {parameter.name: parameter.default for parameter in document.parameters}
+        foreign = [name for name in params if outside and params[name] != defaults.get(name)]
+        self.planner = Planner(flow, params, home() / "cache", sample, foreign)
+        self.cache = cache
+        # Whether any rows so far came from the cache.
+        self.used_cache = False
+        self._fingerprints = Fingerprints(refresh=uuid.uuid4())
         self._may_compute = False
 
     def check(self, steps: Sequence[Step] | None = None) -> list[Problem]:
         """Plan these steps, or all, as far as that goes without computing rows."""
-        return self.planner.plan(self.planner.steps.values() if steps is None else steps, self)
+        planned = self.planner.plan(self.planner.steps.values() if steps is None else steps, self)
+        return [*_engine_problems(self.planner.flow), *planned]
+
+    def resolve(self) -> None:
+        """Compute what columns depend on, so that a check has none waiting for data. A failure
+        becomes a problem of the node that needed the rows."""
+        self.check()
+        self._may_compute = True
+        for step in walk(self.planner.steps.values()):
+            try:
+                self.planner.advance(step, self)
+            except RunError as error:
+                keys = ("nodes", step.position)
+                step.problems.append(self.planner.flow.problem(step.id, keys, str(error)))
+
+    def fingerprint(self, step: Step) -> str | None:
+        """Changes whenever the step's rows may have. None while it has no plan."""
+        return digest(*map(self.key, step.ports.values())) if step.ports else None
+
+    def key(self, table: Relation) -> str:
+        """What the table's rows are cached under."""
+        return digest(self._fingerprints.of(table), self.engine)
 
     def prepare(self, steps: Sequence[Step] | None = None) -> list[Problem]:
         """Plan to the end, and give the warnings. No row is computed while an error is known."""
@@ -50,13 +96,54 @@ class Session:
     def collect(self, table: Relation) -> pl.DataFrame:
         return self.execute([(table, lambda rows: rows)])[0]
 
+    def remembered(self, table: Relation) -> pl.DataFrame:
+        """As `collect`, but from the cache if it is there, and else into it."""
+        if self.cache is None:
+            return self.collect(table)
+        key = digest(self.key(table), "collected")
+        if (frame := self.cache.frame(key)) is not None:
+            self.used_cache = True
+        else:
+            self.cache.put_frame(key, frame := self.collect(table))
+        return frame
+
+    def engine_for(self, tables: Sequence[Relation]) -> str:
+        return choose(tables, self.engine).engine
+
     def execute(self, results: Sequence[tuple[Relation, Write]]) -> list[pl.DataFrame]:
         tables = [table for table, _ in results]
-        engine = choose(tables, self.engine).engine
         try:
-            return execute(results, engine)
+            return self.attempt(results)
         except StepError as error:
-            raise RunError(str(self._placed(error, tables, engine))) from error
+            raise RunError(str(self._placed(error, tables, self.engine_for(tables)))) from error
+
+    def attempt(self, results: Sequence[tuple[Relation, Write]]) -> list[pl.DataFrame]:
+        """As `execute`, without the work of finding which node a failure belongs to."""
+        tables = [table for table, _ in results]
+        engine = self.engine_for(tables)
+        if not (scans := self._cached_steps(tables)):
+            return execute(results, engine)
+        shorter = substituted(tables, scans)
+        try:
+            frames = execute([(shorter[table], write) for table, write in results], engine)
+        except StepError as error:
+            if not scans.keys() <= self._cached_steps(tables).keys():
+                # Another process has evicted what was to be read.
+                return execute(results, engine)
+            error.relation = next((t for t, new in shorter.items() if new is error.relation), None)
+            raise
+        self.used_cache = True
+        return frames
+
+    def _cached_steps(self, tables: list[Relation]) -> dict[Relation, Relation]:
+        if self.cache is None:
+            return {}
+        ports = {table for step in self.planner.steps.values() for table in step.ports.values()}
+        return {
+            table: Scan(source)
+            for table in walk(tables)
+            if table in ports and (source := self.cache.source(self.key(table), table.schema))
+        }
 
     def _placed(self, error: StepError, tables: list[Relation], engine: str) -> Problem:
         origins = self.planner.origins
@@ -72,12 +159,15 @@ class Session:
     def computed(self, table: Relation) -> Relation:
         if not self._may_compute:
             raise NeedsData
-        return Scan(Rows(table.schema, self.collect(table)))
+        rows = Scan(Rows(table.schema, self.remembered(table)))
+        if self.cache:
+            self._fingerprints.equate(rows, table)
+        return rows
 
     def values(self, table: Relation, column: str) -> Sequence[Any]:
         if not self._may_compute:
             raise NeedsData
-        return self.collect(table)[column].to_list()
+        return self.remembered(table)[column].to_list()
 
     def bind_sql(
         self, query: str, values: Mapping[str, Any], tables: Mapping[str, Schema]
@@ -85,6 +175,14 @@ class Session:
         from headrace.engines.duckdb import sandbox  # noqa: PLC0415 - DuckDB is slow to import
 
         return sandbox.bind(query, values, tables)
+
+
+def _engine_problems(flow: FlowFile) -> Iterator[Problem]:
+    for key in ("development_engine", "production_engine"):
+        try:
+            checked(getattr(flow.document, key))
+        except HeadraceError as error:
+            yield flow.problem(None, (key,), f"{key}: {error}")
 
 
 def _first_to_fail(

@@ -15,6 +15,7 @@ from headrace.formats.atomic import replacing
 from headrace.formats.csv.inference import infer, is_blank
 from headrace.formats.csv.readings import readings
 from headrace.formats.csv.table import CsvOptions, Table, find_table
+from headrace.formats.versions import FileVersion
 from headrace.plan.schema import Schema
 from headrace.plan.types import STRING
 
@@ -39,7 +40,12 @@ class CsvSource:
     path: Path
     options: CsvOptions
     layout: Layout
+    file: FileVersion
     parquet_file: Path | None = None
+
+    @property
+    def version(self) -> object:
+        return self.file.settled(), self.options
 
     @property
     def schema(self) -> Schema:
@@ -73,8 +79,8 @@ class CsvSource:
 def open_csv(
     path: Path, options: CsvOptions, cache: Path, warn: Callable[[str], None]
 ) -> CsvSource:
-    stat = path.stat()
-    version = [_DETECTION, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino]
+    file = FileVersion.of(path)
+    version = [_DETECTION, file.size, file.modified, file.changed, file.inode]
     key = hashlib.sha256(repr((path.resolve(), options)).encode()).hexdigest()
     memory = cache / "csv" / f"{key[:32]}.json"
     layout = _recalled(memory, version)
@@ -84,7 +90,7 @@ def open_csv(
             draft.write(json.dumps([version, asdict(layout)]).encode())
     for note in layout.notes:
         warn(f"{path.name}: {note}")
-    return CsvSource(path, options, layout)
+    return CsvSource(path, options, layout, file)
 
 
 def _recalled(memory: Path, version: list[int]) -> Layout | None:

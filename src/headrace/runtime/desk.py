@@ -1,0 +1,58 @@
+"""Where the editor's questions about a flow are handed to workers."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+from headrace.errors import HeadraceError
+from headrace.runtime import tasks
+from headrace.runtime.cache import StepCache
+from headrace.runtime.pool.job import Cancelled, Job, WorkerFailed
+from headrace.runtime.pool.pool import LaneName, Pool
+from headrace.runtime.requests import PreviewRequest
+from headrace.runtime.settings import MEGABYTE, Limits
+
+Asked = TypeVar("Asked")
+Answer = TypeVar("Answer")
+
+# Steps are cached only after a pause, so that it takes nothing from someone who is typing.
+_PAUSE_SECONDS = 0.3
+
+
+class Desk:
+    def __init__(self, pool: Pool, scratch: Path, limits: Limits) -> None:
+        self._pool, self._limits = pool, limits
+        self._cache = StepCache(
+            scratch / "steps", int(limits.cache_mb * MEGABYTE), int(limits.cache_step_rows)
+        )
+        self._filling: asyncio.Task[None] | None = None
+        self._filling_key: str | None = None
+        # Steps whose caching cost a worker, or took too long.
+        self._given_up: set[str] = set()
+
+    async def ask(
+        self, lane: LaneName, name: str, task: Callable[[Asked, StepCache], Answer], request: Asked
+    ) -> Answer:
+        job = Job(name, task, (request, self._cache), self._limits.preview_timeout_seconds)
+        answer: Answer = await self._pool.perform(lane, job)
+        return answer
+
+    async def preview(self, request: PreviewRequest) -> bytes:
+        body, uncached = await self.ask("preview", "preview", tasks.first_rows, request)
+        if uncached and self._given_up.isdisjoint(uncached) and uncached[0] != self._filling_key:
+            if self._filling:
+                self._filling.cancel()
+            self._filling_key = uncached[0]
+            self._filling = asyncio.create_task(self._fill(request, uncached))
+        return body
+
+    async def _fill(self, request: PreviewRequest, keys: list[str]) -> None:
+        await asyncio.sleep(_PAUSE_SECONDS)
+        try:
+            with suppress(HeadraceError, Cancelled):
+                await self.ask("background", "cache", tasks.fill_cache, request)
+        except WorkerFailed:
+            self._given_up.update(keys)
+        self._filling_key = None

@@ -1,0 +1,97 @@
+"""A list of operations over files in buckets, as a flow of the same nodes."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from headrace.errors import HeadraceError, shortened
+from headrace.formula.parameters import as_plain_text
+from headrace.nodes import Output, node_class
+from headrace.runtime.requests import MAX_PREVIEW_ROWS, PreviewRequest
+from headrace.workspace.errors import NotFound
+
+MAX_DEPTH = 20
+
+
+class Operation(BaseModel):
+    type: str
+    params: dict[str, Any] = {}
+
+
+class OperationsRequest(BaseModel):
+    bucket: str
+    input_key: str
+    engine: str | None = None
+    limit: int | None = Field(None, ge=0, le=MAX_PREVIEW_ROWS)
+    operations: list[Operation] = []
+
+
+class _Stored(BaseModel):
+    bucket: str
+    key: str
+
+
+class _Branch(BaseModel):
+    source: _Stored
+    operations: list[Operation] = []
+
+
+def as_preview(request: OperationsRequest, storage: Path) -> PreviewRequest:
+    nodes: list[dict[str, Any]] = []
+    source = _Stored(bucket=request.bucket, key=request.input_key)
+    last = _chain(_Branch(source=source, operations=request.operations), "", storage, nodes)
+    return PreviewRequest(
+        flow={"nodes": nodes}, node=last, engine=request.engine, limit=request.limit
+    )
+
+
+def _chain(branch: _Branch, prefix: str, storage: Path, nodes: list[dict[str, Any]]) -> str:
+    """Adds the branch's nodes, and gives the id of its last."""
+    if prefix.count("right") > MAX_DEPTH:
+        raise HeadraceError(f"right branches can be nested at most {MAX_DEPTH} deep")
+    last, path = f"{prefix}source", as_plain_text(str(_file(branch.source, storage)))
+    nodes.append({"id": last, "type": "read_file", "params": {"path": path}})
+    for number, operation in enumerate(branch.operations, 1):
+        id, inputs, params = f"{prefix}operation_{number}", [last], dict(operation.params)
+        kind = node_class(operation.type)
+        # A setting that names a file would be a way around the bucket.
+        if issubclass(kind, Output) or kind.input_counts()[1] == 0 or "path" in kind.model_fields:
+            raise HeadraceError(f"{id}: {operation.type} reads or writes, so it is no operation")
+        if "right" in params:
+            inputs.append(_chain(_branch(id, params.pop("right")), f"{id}_right_", storage, nodes))
+        nodes.append({"id": id, "type": operation.type, "inputs": inputs, "params": params})
+        last = id
+    return last
+
+
+def _branch(id: str, right: object) -> _Branch:
+    try:
+        return _Branch.model_validate(right)
+    except ValidationError:
+        shape = '{"source": {"bucket": …, "key": …}, "operations": [{"type": …, "params": …}]}'
+        raise HeadraceError(f"{id}: right must look like {shape}") from None
+
+
+def _file(stored: _Stored, storage: Path) -> Path:
+    bucket, key = stored.bucket, stored.key
+    if not re.fullmatch(r"\w[\w .-]{0,199}", bucket):
+        raise HeadraceError(f"{shortened(bucket)!r} is not the name of a bucket")
+    if re.search(r"[*?\\\0]", key) or {"", ".."} & set(key.split("/")):
+        raise HeadraceError(
+            f"{shortened(key)!r} is not a key",
+            "A key names one file inside its bucket, with no wildcard, no .. and no leading /.",
+        )
+    folder = (storage / bucket).resolve()
+    if not folder.is_dir():
+        raise NotFound(f'there is no bucket "{bucket}"', "A bucket is a folder in storage/.")
+    try:
+        file = (folder / key).resolve()
+        if not file.is_relative_to(folder):
+            raise HeadraceError(f"the key {shortened(key)!r} leads out of its bucket")
+        if file.is_file():
+            return folder / key
+    except (OSError, RuntimeError, ValueError):
+        pass
+    raise NotFound(f'the bucket "{bucket}" has no file {shortened(key)!r}')

@@ -1,0 +1,1 @@
+"""Worker processes, so that the server never computes and outlives whatever a flow does."""

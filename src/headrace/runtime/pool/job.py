@@ -1,0 +1,35 @@
+"""One task for a worker, as the server holds it."""
+
+import asyncio
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+
+class WorkerFailed(Exception):
+    """A task failed through no fault that its flow could show."""
+
+
+class TimedOut(WorkerFailed):
+    pass
+
+
+class Cancelled(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class Job:
+    """With `on_progress`, the function's first argument is its `Link`."""
+
+    name: str
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...] = ()
+    timeout: float | None = None
+    on_start: Callable[[], None] | None = None
+    on_progress: Callable[[Any], None] | None = None
+    cancelled: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def pickled(self) -> bytes:
+        return pickle.dumps((self.function, self.arguments, self.on_progress is not None))

@@ -1,0 +1,141 @@
+"""The inside of a worker. Its main thread does one task at a time; another listens and beats."""
+
+import os
+import pickle
+import shutil
+import signal
+import sys
+import tempfile
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from queue import SimpleQueue
+from threading import Lock, Thread
+from typing import BinaryIO, NoReturn
+
+from headrace.errors import HeadraceError
+from headrace.formats.atomic import discard_drafts
+from headrace.runtime.pool.messages import HEADER, Kind, Message, packed, unpacked
+
+_BEAT_SECONDS = 0.2
+
+
+class Link:
+    """A task's line to the server."""
+
+    def __init__(self, orders: BinaryIO, answers: BinaryIO) -> None:
+        self._orders, self._answers = orders, answers
+        self._tasks: SimpleQueue[bytes] = SimpleQueue()
+        # The main thread only queues what it says, so a cancel never cuts a message in half.
+        self._outbox: SimpleQueue[bytes] = SimpleQueue()
+        self._turn = Lock()
+        self._busy = self._cancelled = self._interruptible = False
+        self._status: Callable[[], object] | None = None
+
+    def watch(self, status: Callable[[], object]) -> None:
+        """From now on, each heartbeat tells the server what `status` gives."""
+        self._status = status
+
+    def commit(self) -> None:
+        """The task is about to take effect, and can no longer be cancelled."""
+        self._shield()
+        if self._cancelled:
+            raise KeyboardInterrupt
+        self._outbox.put(packed("committing"))
+
+    def serve(self) -> NoReturn:
+        signal.signal(signal.SIGINT, self._interrupted)
+        for work in (self._listen, self._speak, self._beat):
+            Thread(target=work, daemon=True).start()
+        while True:
+            answer = packed(*self._outcome(self._tasks.get()))
+            self._busy, self._status = False, None
+            self._outbox.put(answer)
+
+    def _outcome(self, task: bytes) -> Message:
+        try:
+            try:
+                self._interruptible = True
+                if self._cancelled:
+                    raise KeyboardInterrupt
+                function, arguments, linked = pickle.loads(task)
+                return "done", function(*[self] * linked, *arguments)
+            finally:
+                self._shield()
+        except BaseException as error:
+            self._shield()
+            return ("cancelled", None) if self._cancelled else _failure(error)
+
+    def _shield(self) -> None:
+        # A signal is sent with the lock held, so none that was meant for this task comes later.
+        with self._turn:
+            self._interruptible = False
+
+    def _interrupted(self, *_: object) -> None:
+        if self._interruptible and self._cancelled:
+            self._interruptible = False
+            raise KeyboardInterrupt
+
+    def _listen(self) -> NoReturn:
+        while size := int.from_bytes(self._orders.read(HEADER)):
+            if len(body := self._orders.read(size)) < size:
+                break
+            kind, task = unpacked(body)
+            if kind == "task":
+                self._busy, self._cancelled = True, False
+                self._outbox.put(packed("began"))
+                self._tasks.put(task)
+                continue
+            with self._turn:
+                self._cancelled = True
+                if self._interruptible:
+                    signal.raise_signal(signal.SIGINT)
+        _leave()
+
+    def _speak(self) -> NoReturn:
+        with suppress(OSError):
+            while True:
+                self._answers.write(self._outbox.get())
+                self._answers.flush()
+        _leave()
+
+    def _beat(self) -> NoReturn:
+        while True:
+            time.sleep(_BEAT_SECONDS)
+            if self._busy:
+                status = self._status
+                self._outbox.put(packed("progress", status()) if status else packed("beat"))
+
+
+def _failure(error: BaseException) -> tuple[Kind, str]:
+    if isinstance(error, HeadraceError):
+        return "refused", str(error)
+    if isinstance(error, MemoryError):
+        return "broke", "the worker ran out of memory"
+    traceback.print_exception(error)
+    return "broke", f"Headrace failed unexpectedly: {type(error).__name__}: {error}"
+
+
+def _leave() -> NoReturn:
+    """The server has gone."""
+    discard_drafts()
+    shutil.rmtree(tempfile.gettempdir(), ignore_errors=True)
+    os._exit(0)
+
+
+def main() -> NoReturn:
+    scratch, niceness = sys.argv[1:]
+    # Before any thread starts, for threads take their priority from the one that makes them.
+    if hasattr(os, "nice"):
+        os.nice(int(niceness))
+    tempfile.tempdir = scratch
+    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Whatever a library prints or reads must not mix with the messages.
+    os.dup2(2, 1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    Link(orders, answers).serve()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,11 @@
+"""A worker's first task: to load all that its later ones need."""
+
+from importlib import import_module
+
+
+def warm_up() -> None:
+    """Also so that no cancelled task leaves a module half imported."""
+    for name in ("runtime.tasks", "engines.duckdb.sandbox"):
+        import_module(f"headrace.{name}")
+    import_module("chardet")
+    import_module("headrace.runtime.tasks").rehearse()

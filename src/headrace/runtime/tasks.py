@@ -1,0 +1,180 @@
+"""What the server has its workers do. Arguments and results cross between processes."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from headrace.errors import HeadraceError
+from headrace.flow.document import FlowFile
+from headrace.formats.csv import CsvWriter
+from headrace.formats.parquet import ParquetWriter
+from headrace.nodes import node_class, node_types
+from headrace.plan.fingerprint import digest
+from headrace.plan.schema import distinct
+from headrace.runtime import filling, matches, preview, profile, requests
+from headrace.runtime.cache import StepCache
+from headrace.runtime.describe import FlowCheck, describe
+from headrace.runtime.home import home
+from headrace.runtime.pool.process import Link
+from headrace.runtime.run import Written, run
+from headrace.runtime.session import Session
+
+
+class Preview(BaseModel):
+    columns: list[preview.Column]
+    rows: list[dict[str, Any]]
+    row_count: int
+    truncated: bool
+    warnings: list[str]
+    engine: str
+    sampled: bool
+    cached: bool
+    notes: list[str]
+
+
+class RowCount(BaseModel):
+    rows: int
+
+
+class Profile(BaseModel):
+    rows: int
+    sampled: bool
+    columns: list[profile.ColumnProfile]
+
+
+class ColumnValues(BaseModel):
+    values: list[profile.Bin]
+
+
+class Previewed(NamedTuple):
+    # A `Preview`, already as JSON, so that a wide one does not hold up the server.
+    body: bytes
+    # The keys of the steps that `fill_cache` would add.
+    uncached: list[str]
+
+
+class Progress(NamedTuple):
+    engine: str
+    outputs: list[Written]
+    warnings: list[str]
+
+
+def _session(
+    request: requests.FlowRequest, cache: StepCache | None, production: bool = False
+) -> Session:
+    """With the cache comes the development sample. Without it, every row is read afresh."""
+    if "\0" in (request.folder or ""):
+        raise HeadraceError("the folder holds a character that no folder name can")
+    flow = FlowFile.of(request.flow, (home() / "files").absolute() / (request.folder or ""))
+    return Session(
+        flow,
+        request.params,
+        request.engine,
+        production=production,
+        sample=cache is not None,
+        outside=True,
+        cache=cache,
+    )
+
+
+def _is_sampled(session: Session, node: str) -> bool:
+    return session.planner.port(node)[0].sampled
+
+
+def check(request: requests.CheckRequest, cache: StepCache) -> FlowCheck:
+    session = _session(request, cache)
+    if request.compute:
+        session.resolve()
+    return describe(session)
+
+
+def first_rows(request: requests.PreviewRequest, cache: StepCache) -> Previewed:
+    session = _session(request, cache)
+    limit = preview.DEFAULT_LIMIT if request.limit is None else request.limit
+    rows = preview.preview(session, request.node, limit, request.max_columns)
+    answer = rows.as_json() | {
+        "engine": session.engine_for([session.table(request.node)[0]]),
+        "sampled": _is_sampled(session, request.node),
+        "cached": session.used_cache,
+        "notes": filling.notes(session, cache, request.node),
+    }
+    body = json.dumps(answer, separators=(",", ":")).encode()
+    return Previewed(body, filling.uncached(session, cache, request.node))
+
+
+def fill_cache(request: requests.NodeRequest, cache: StepCache) -> None:
+    filling.fill(_session(request, cache), cache, request.node)
+
+
+def count(request: requests.NodeRequest, cache: StepCache) -> RowCount:
+    session = _session(request, cache)
+    return RowCount(rows=profile.count(session, session.table(request.node)[0]))
+
+
+def statistics(request: requests.ProfileRequest, cache: StepCache) -> Profile:
+    session = _session(request, cache)
+    table, _ = session.table(request.node)
+    names = request.columns
+    if names is None:
+        names = list(table.schema)[: requests.MAX_PROFILE_COLUMNS]
+    key = digest(session.key(table), "profile", table.schema.only(distinct(names)))
+    if known := cache.data(key):
+        return Profile.model_validate_json(known)
+    found = Profile(
+        rows=profile.count(session, table),
+        sampled=_is_sampled(session, request.node),
+        columns=profile.profile(session, table, names),
+    )
+    cache.put_data(key, found.model_dump_json().encode())
+    return found
+
+
+def values(request: requests.ValuesRequest, cache: StepCache) -> ColumnValues:
+    session = _session(request, cache)
+    table, _ = session.table(request.node)
+    found = profile.commonest(session, table, request.column, request.search or "")
+    return ColumnValues(values=found)
+
+
+def join_insight(request: requests.NodeRequest, cache: StepCache) -> matches.JoinInsight:
+    return matches.insight(_session(request, cache), request.node)
+
+
+def write_download(request: requests.DownloadRequest, path: Path) -> None:
+    session = _session(request, None)
+    table, _ = session.table(request.node)
+    writer = CsvWriter(for_spreadsheet=True) if request.format == "csv" else ParquetWriter()
+    writer.check(table.schema, None)
+    with path.open("wb") as file:
+        session.execute([(table, lambda rows: writer.write(rows, file, None))])
+
+
+def run_flow(link: Link, request: requests.FlowRequest, production: bool) -> Progress:
+    session = _session(request, None, production)
+    outputs: list[Written] = []
+    warnings: list[str] = []
+
+    def progress() -> Progress:
+        tables = [session.planner.steps[output.node].ports["main"] for output in outputs]
+        engine = session.engine_for(tables) if tables else session.engine
+        return Progress(engine, [replace(output) for output in outputs], list(warnings))
+
+    link.watch(progress)
+    run(session, lambda problem: warnings.append(str(problem)), outputs.extend, link.commit)
+    return progress()
+
+
+def rehearse() -> None:
+    """The first use of a node or an engine costs many times more than the next."""
+    for name in node_types():
+        node_class(name).model_rebuild()
+    nodes = [
+        {"id": "a", "type": "manual_input", "params": {"rows": [{"n": 1}]}},
+        {"id": "b", "type": "filter", "inputs": ["a"], "params": {"expr": "n > 0"}},
+    ]
+    for engine in ("polars", "duckdb"):
+        session = Session(FlowFile.of({"nodes": nodes}, home()), engine=engine)
+        preview.preview(session, "b").as_json()
