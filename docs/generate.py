@@ -55,6 +55,8 @@ def words(choices: Iterable[str | None]) -> str:
 
 
 def condition(other: str, values: list[str | None], choices: list[str]) -> str:
+    if None in values:
+        return f"Only for {words(values)}"
     if len(values) > len(choices) / 2 + 1:
         return f"Not with `{other}` {words(c for c in choices if c not in values)}"
     return f"Only with `{other}` {words(values)}"

@@ -33,9 +33,11 @@ def _plain(schema: Form, models: dict[str, Form]) -> Form:
         if isinstance(form.get(key), dict):
             form[key] = _plain(form[key], models)
     if "properties" in form:
+        fields = form["properties"]
         form["properties"] = {
-            name: {"description": "", "default": None} | _plain(field, models)
-            for name, field in form["properties"].items()
+            name: {"description": "", "default": None} | _plain(fields[name], models)
+            # A model whose inherited fields should not lead names those that should.
+            for name in dict.fromkeys([*form.pop("x-first", ()), *fields])
         }
     return form
 

@@ -1,7 +1,7 @@
 """Words that nodes share: pieces of their one-line summaries, and labels."""
 
+import re
 from collections.abc import Sequence
-from pathlib import PureWindowsPath
 from typing import Any
 
 from headrace.plan.values import text_of
@@ -34,5 +34,5 @@ def shown(value: Any) -> str:
 
 
 def file_name(path: str) -> str:
-    # This kind of path knows both kinds of slash.
-    return PureWindowsPath(path).name
+    # A slash inside ${today:%Y/%m} does not count.
+    return re.split(r"[/\\](?![^{}]{0,99}\})", path.rstrip("/\\"))[-1]

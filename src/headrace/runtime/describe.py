@@ -1,5 +1,6 @@
 """What the editor shows of each node without computing rows."""
 
+from functools import lru_cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -8,6 +9,7 @@ from headrace.flow.editing_problems import ProblemInfo, plain, problems_of
 from headrace.flow.editing_summary import summary_of
 from headrace.flow.planner import Step
 from headrace.nodes import node_class, node_types
+from headrace.plan.types import Type
 from headrace.runtime.preview import Column, type_name
 from headrace.runtime.session import Session
 
@@ -42,7 +44,7 @@ def _described(step: Step, session: Session) -> NodeCheck:
     return NodeCheck(
         summary=summary_of(step, kind) if kind else "",
         ports={
-            port: [Column(name=name, dtype=type_name(t)) for name, t in table.schema.items()]
+            port: [_column(name, t) for name, t in table.schema.items()]
             for port, table in step.ports.items()
         },
         problems=problems_of(step, kind, session.planner.parameters),
@@ -51,3 +53,9 @@ def _described(step: Step, session: Session) -> NodeCheck:
         fingerprint=session.fingerprint(step),
         detected=step.node.detected() if step.node else {},
     )
+
+
+# A wide table's columns recur at every node. Shared, each is made and sent between processes once.
+@lru_cache(maxsize=50_000)
+def _column(name: str, type: Type) -> Column:
+    return Column(name=name, dtype=type_name(type))

@@ -1,5 +1,7 @@
 from typing import ClassVar, Literal
 
+from pydantic import ConfigDict
+
 from headrace.errors import HeadraceError
 from headrace.nodes.aggregation import AGGREGATE_LABELS, AggregateFunc, Aggregation
 from headrace.nodes.node import Listing, Node
@@ -37,6 +39,8 @@ _ROLLING = [func for func in _LABELS if func.startswith("rolling")]
 
 
 class WindowColumn(Aggregation):
+    model_config = ConfigDict(json_schema_extra={"x-first": ["name", "func"]})
+
     name: ResultName = setting("Column name", "A new column, or one to replace")
     func: Literal[WindowFunc, AggregateFunc] = setting(  # type: ignore[assignment]
         "Calculation", "What the column holds", labels=_LABELS

@@ -31,7 +31,8 @@ class ReadFile(Node):
     )
 
     path: FilePath = setting(
-        "File", "A name such as `sales/*.csv` reads many; `?` and `**` match too"
+        "File",
+        "Relative to the flow. A name such as `sales/*.csv` reads many; `?` and `**` match too",
     )
     format: Format | None = setting(
         "Format", "By default, what the file's name says", None, advanced=True, labels=FORMAT_LABELS
