@@ -1,5 +1,6 @@
 format: 1
 name: Margin by category and month
+description: Prices each order line at the cost in force on its day, then pivots by category.
 nodes:
   - id: lines
     type: read_file
@@ -49,3 +50,16 @@ nodes:
     type: write_file
     inputs: [by_month]
     params: {path: out/margin.csv}
+layout:
+  lines: [260, 0]
+  orders: [0, 110]
+  shipped: [260, 110]
+  with_order: [520, 0]
+  price_lists: [520, 110]
+  cost_on_the_day: [780, 0]
+  products: [780, 110]
+  with_product: [1040, 0]
+  margin: [1300, 0]
+  by_category: [1560, 0]
+  by_month: [1820, 0]
+  report: [2080, 0]

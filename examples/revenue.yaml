@@ -1,5 +1,6 @@
 format: 1
 name: Revenue by region and channel
+description: Joins order lines, orders and customers, then adds up what was shipped.
 parameters:
   - {name: status, type: string, default: shipped}
 nodes:
@@ -68,3 +69,19 @@ nodes:
     type: write_file
     inputs: [largest_first]
     params: {path: out/revenue.csv}
+layout:
+  lines: [0, 0]
+  exact: [260, 0]
+  net: [520, 0]
+  orders: [0, 110]
+  order_columns: [260, 110]
+  order_key: [520, 110]
+  with_order: [780, 0]
+  fulfilled: [1040, 0]
+  customers: [520, 220]
+  customer_columns: [780, 220]
+  customer_key: [1040, 220]
+  with_customer: [1300, 110]
+  revenue: [1560, 110]
+  largest_first: [1820, 110]
+  report: [2080, 110]

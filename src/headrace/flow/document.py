@@ -14,6 +14,9 @@ from headrace.nodes.settings import Name, Settings, SettingsError
 FORMAT = 1
 MAX_NODES = 5_000
 
+# A document before it is validated, as a file or a request holds it.
+Doc = dict[str, Any]
+
 
 class _Open(Settings):
     """Keeps unknown keys, to report them."""

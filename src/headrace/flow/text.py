@@ -90,19 +90,22 @@ def _yaml() -> YAML:
 class FlowText:
     """The text of one flow file."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, data: bytes | None = None) -> None:
+        """Reads the file, unless it is given what the file holds."""
         self.name = path.name
         self.is_json = path.suffix.lower() == ".json"
         try:
-            with path.open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
+            if data is None:
+                with path.open("rb") as file:
+                    data = file.read(MAX_BYTES + 1)
             if len(data) > MAX_BYTES:
                 raise self._error(None, f"a flow file can have at most {MAX_BYTES:,} bytes")
-            self.text = data.decode(json.detect_encoding(data))
+            self.content, self.encoding = data, json.detect_encoding(data)
+            self.text = data.decode(self.encoding)
         except OSError as error:
             raise HeadraceError(f"cannot open {path}: {error.strerror}") from None
         except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
+            line = error.object.count(b"\n", 0, error.start) + 1
             raise self._error(line, "this is not UTF-8 text", "Save the file as UTF-8.") from None
 
     def _error(self, line: int | None, message: str, hint: str = "") -> HeadraceError:
@@ -132,14 +135,14 @@ class FlowText:
 
     def _json(self) -> Any:
         data = json.loads(self.text, parse_float=_json_number, object_pairs_hook=_without_repeats)
-        _check_size(data)
+        check_size(data)
         return data
 
     def _yaml(self) -> Any:
         """Measured before it is built, because merging aliases copies them."""
         yaml = _yaml()
         self._tree = yaml.compose(self.text)
-        _check_size(self._tree)
+        check_size(self._tree)
         return self._tree and yaml.constructor.construct_document(self._tree)
 
     def _malformed(self, error: MarkedYAMLError) -> HeadraceError:
@@ -219,7 +222,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def _check_size(root: Any) -> None:
+def check_size(root: Any) -> None:
     """Refuse what is too deep, too large, or not text that can be written again."""
     level, values, characters = [root], 0, 0
     for _ in range(MAX_DEPTH):

@@ -1,0 +1,110 @@
+"""Flows that live in files. The file is the truth; its versions follow it."""
+
+import os
+from pathlib import Path
+
+from sqlalchemy import select
+
+from headrace.errors import HeadraceError, check_unicode
+from headrace.flow.plain import for_browser
+from headrace.flow.saving import SavedFile
+from headrace.flow.text import FlowText
+from headrace.formats.atomic import replacing
+from headrace.formats.paths import located
+from headrace.workspace.errors import NotFound
+from headrace.workspace.names import fitted
+from headrace.workspace.records import Snapshot, add_flow, add_version, find_flow, latest_version
+from headrace.workspace.tables import flows
+from headrace.workspace.users import User
+from headrace.workspace.workspace import Workspace
+
+FLOW_SUFFIXES = (".yaml", ".yml", ".json")
+# The author of a change that was found in the file.
+UNKNOWN = ""
+
+
+class FileChanged(Exception):
+    """The file is no longer what the new content was made from."""
+
+
+def register(workspace: Workspace, user: User, path: str) -> str:
+    """The id of the flow in a file, which is added to the workspace if it is new."""
+    check_unicode(path)
+    try:
+        named = located(path, workspace.files)
+        # A link to a flow keeps its own folder for relative paths, as on the command line.
+        file = named.parent.resolve() / named.name
+    except (OSError, RuntimeError) as error:
+        raise HeadraceError(f"cannot open {path}: {error}") from None
+    if file.suffix.lower() not in FLOW_SUFFIXES:
+        raise HeadraceError(f"{file.name} is not a flow file", "Those end in .yaml, .yml or .json.")
+    known = select(flows.c.id).where(flows.c.path == str(file))
+    with workspace.reading() as connection:
+        if id := connection.scalar(known):
+            return str(id)
+    saved = SavedFile.read(file, _required(file))
+    if not saved.data.keys() & {"format", "nodes"}:
+        raise HeadraceError(f"{file.name} is not a flow", "A flow has format: 1 and lists nodes.")
+    found = snapshot(saved)
+    name = fitted(str(found.document.get("name", ""))) or fitted(file.stem) or file.suffix
+    with workspace.writing() as connection:
+        if not (id := connection.scalar(known)):
+            id = add_flow(connection, name, None, str(file.parent), str(file))
+            add_version(connection, id, found, user.name, "opened", workspace.versions_kept)
+    return str(id)
+
+
+def catch_up(workspace: Workspace, id: str, *, missing_ok: bool = False) -> None:
+    """Record a change that something else made to a flow's file, so that no save can lose it."""
+    while True:
+        with workspace.reading() as connection:
+            if (path := find_flow(connection, id).path) is None:
+                return
+            latest = latest_version(connection, id)
+        content = _content(Path(path)) if missing_ok else _required(Path(path))
+        if content is None or content == latest.content:
+            return
+        found = snapshot(SavedFile.read(Path(path), content))
+        with workspace.writing() as connection:
+            find_flow(connection, id, lock=True)
+            # Otherwise what was read may be a save that has been recorded since.
+            if latest_version(connection, id).number == latest.number:
+                kept = workspace.versions_kept
+                add_version(connection, id, found, UNKNOWN, "changed in the file", kept)
+                return
+
+
+def snapshot(file: SavedFile) -> Snapshot:
+    return Snapshot(for_browser(file.data), file.text.content)
+
+
+def replace_file(path: Path, expected: bytes, content: bytes) -> None:
+    # Replacing needs only the folder to be writable, but a read-only file is meant to stay.
+    if path.exists() and not os.access(path, os.W_OK):
+        raise HeadraceError(f"{path} is read-only", "Make it writable, or duplicate the flow.")
+    try:
+        with replacing(path, if_unchanged=True) as draft:
+            if _content(path) not in (expected, None):
+                raise FileChanged
+            draft.write(content)
+    except OSError as error:
+        if error.errno is None:
+            raise FileChanged from None
+        raise HeadraceError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        if not path.exists():
+            return None
+        if not path.is_file():
+            raise HeadraceError(f"{path} is a folder, a pipe or a device, not a flow file")
+    except OSError as error:
+        raise HeadraceError(f"cannot open {path}: {error.strerror}") from None
+    return FlowText(path).content
+
+
+def _required(path: Path) -> bytes:
+    if (content := _content(path)) is None:
+        raise NotFound(f"there is no file {path}", "It may have been moved or deleted.")
+    return content

@@ -1,0 +1,211 @@
+"""Saved flows: listing, opening, making, filing and deleting them."""
+
+import datetime as dt
+import json
+from pathlib import Path
+from types import EllipsisType
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, select
+
+from headrace.errors import HeadraceError
+from headrace.flow.document import FORMAT, Doc, FlowFile
+from headrace.flow.plain import for_browser
+from headrace.flow.saving import revision_of
+from headrace.flow.text import MAX_BYTES, FlowText, check_size
+from headrace.nodes import node_types
+from headrace.workspace import disk
+from headrace.workspace.folders import Folder, lineage
+from headrace.workspace.names import fitted
+from headrace.workspace.records import (
+    Record,
+    Snapshot,
+    add_flow,
+    add_version,
+    find_flow,
+    free_name,
+    latest_version,
+)
+from headrace.workspace.runs import Run, last_runs
+from headrace.workspace.tables import drafts, flows, folders, new_id
+from headrace.workspace.users import User
+from headrace.workspace.workspace import Workspace
+
+
+class FlowCard(BaseModel):
+    id: str
+    name: str
+    folder_id: str | None
+    path: str | None
+    updated_at: dt.datetime
+    node_count: int
+    has_draft: bool
+    last_run: Run | None
+
+
+class Library(BaseModel):
+    folders: list[Folder]
+    flows: list[FlowCard]
+
+
+class Draft(BaseModel):
+    document: Doc
+    revision: str
+
+
+class OpenFlow(BaseModel):
+    id: str
+    name: str
+    folder_id: str | None
+    folders: list[str]
+    path: str | None
+    base: str
+    document: Doc
+    revision: str
+    draft: Draft | None
+
+
+class Duplicate(BaseModel):
+    flow: OpenFlow
+    warnings: list[str]
+
+
+def library(workspace: Workspace, user: User) -> Library:
+    """Folders by name, and flows with the latest changed first. No file is read."""
+    with workspace.reading() as connection:
+        ran = last_runs(connection)
+        drafted = set(connection.scalars(select(drafts.c.flow_id).filter_by(user_id=user.id)))
+        tree = [Folder(**row) for row in connection.execute(select(folders)).mappings()]
+        rows = connection.execute(select(flows).order_by(flows.c.updated_at.desc())).mappings()
+        cards = [
+            FlowCard(**row, has_draft=row["id"] in drafted, last_run=ran.get(row["id"]))
+            for row in rows
+        ]
+    return Library(folders=sorted(tree, key=lambda folder: folder.name.casefold()), flows=cards)
+
+
+def create_flow(
+    workspace: Workspace,
+    user: User,
+    name: str | None = None,
+    folder_id: str | None = None,
+    document: Doc | None = None,
+    *,
+    base: str = "",
+    note: str = "created",
+) -> OpenFlow:
+    """The document always gets a new id, because an id owns cursors that two flows cannot share."""
+    given = accepted(document or {})
+    name = name or fitted(str(given.get("name", ""))) or "Untitled flow"
+    start = {"format": FORMAT, "id": "", "name": "", **given, "nodes": given.get("nodes", [])}
+    with workspace.writing() as connection:
+        id = add_flow(connection, name, folder_id, base)
+        first = Snapshot(start | {"id": new_id(), "name": find_flow(connection, id).name})
+        add_version(connection, id, first, user.name, note, workspace.versions_kept)
+        return opened(workspace, connection, user, id)
+
+
+def open_file(workspace: Workspace, user: User, path: str) -> OpenFlow:
+    return get_flow(workspace, user, disk.register(workspace, user, path))
+
+
+def get_flow(workspace: Workspace, user: User, id: str) -> OpenFlow:
+    disk.catch_up(workspace, id)
+    with workspace.reading() as connection:
+        return opened(workspace, connection, user, id)
+
+
+def runnable(workspace: Workspace, user: User, id: str) -> FlowFile:
+    """The saved version, to run. A file's values are exact, not in their browser form."""
+    flow = get_flow(workspace, user, id)
+    if flow.path is None:
+        return FlowFile.of(flow.document, Path(flow.base))
+    text = FlowText(Path(flow.path))
+    return FlowFile.of(text.parse(), Path(flow.base), text)
+
+
+def change_flow(
+    workspace: Workspace,
+    user: User,
+    id: str,
+    name: str | None = None,
+    folder_id: str | EllipsisType | None = ...,
+) -> OpenFlow:
+    """Rename or move it. That makes no version, and changes no file."""
+    disk.catch_up(workspace, id, missing_ok=True)
+    with workspace.writing() as connection:
+        flow = find_flow(connection, id, lock=True)
+        folder = flow.folder_id if folder_id is ... else folder_id
+        name = free_name(connection, id, flow.name if name is None else name, folder)
+        connection.execute(flows.update().filter_by(id=id).values(name=name, folder_id=folder))
+        return opened(workspace, connection, user, id)
+
+
+def delete_flow(workspace: Workspace, user: User, id: str) -> None:
+    """With its versions and drafts. Its runs stay in the history, and its file on the disk."""
+    with workspace.writing() as connection:
+        find_flow(connection, id, lock=True)
+        connection.execute(flows.delete().filter_by(id=id))
+
+
+def duplicate_flow(workspace: Workspace, user: User, id: str) -> Duplicate:
+    """A copy of the saved version, kept in the workspace, whose paths lead to the same files."""
+    disk.catch_up(workspace, id, missing_ok=True)
+    with workspace.reading() as connection:
+        flow, document = find_flow(connection, id), latest_version(connection, id).document
+    note = f"copied from {flow.name}"
+    copy = create_flow(
+        workspace, user, flow.name, flow.folder_id, document, base=flow.base, note=note
+    )
+    warnings = [
+        f'The output "{node["id"]}" still writes to {target}, as "{flow.name}" does. '
+        "Change that before you run the copy."
+        for node in copy.document["nodes"]
+        if (target := _target(node))
+    ]
+    return Duplicate(flow=copy, warnings=warnings)
+
+
+def accepted(document: Doc) -> Doc:
+    """The browser form of a document that is a flow, and within a flow file's limits."""
+    check_limits(document)
+    return for_browser(document)
+
+
+def check_limits(document: Doc) -> None:
+    check_size(document)
+    if len(json.dumps(document, ensure_ascii=False).encode()) > MAX_BYTES:
+        raise HeadraceError(f"a flow can have at most {MAX_BYTES:,} bytes")
+
+
+def revision(version: Record) -> str:
+    return str(version.number) if version.content is None else revision_of(version.content)
+
+
+def named(flow: Record, document: Doc) -> Doc:
+    """A file keeps the name that is written in it."""
+    return document if flow.path else document | {"name": flow.name}
+
+
+def opened(workspace: Workspace, connection: Connection, user: User, id: str) -> OpenFlow:
+    flow, version = find_flow(connection, id), latest_version(connection, id)
+    own = select(drafts).filter_by(flow_id=id, user_id=user.id)
+    draft = connection.execute(own).mappings().first()
+    return OpenFlow(
+        id=id,
+        name=flow.name,
+        folder_id=flow.folder_id,
+        folders=[folder.name for folder in lineage(connection, flow.folder_id)],
+        path=flow.path,
+        base=str(workspace.files / flow.base),
+        document=named(flow, version.document),
+        revision=revision(version),
+        draft=draft and Draft(**draft),
+    )
+
+
+def _target(node: Doc) -> str | None:
+    params = node.get("params")
+    if node_types().get(str(node.get("type"))) != "outputs" or not isinstance(params, dict):
+        return None
+    return next((str(params[key]) for key in ("path", "table") if params.get(key)), None)

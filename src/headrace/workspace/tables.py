@@ -1,0 +1,124 @@
+"""The tables, in types that SQLite and PostgreSQL share. A change here needs a migration."""
+
+import datetime as dt
+import uuid
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Column,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+
+def now() -> dt.datetime:
+    return dt.datetime.now(dt.UTC)
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+class Moment(TypeDecorator[dt.datetime]):
+    """A time in UTC. SQLite would give it back without its zone."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: dt.datetime | None, dialect: Dialect) -> Any:
+        return value and value.astimezone(dt.UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: Any, dialect: Dialect) -> dt.datetime | None:
+        return value.replace(tzinfo=dt.UTC) if value else None
+
+
+# A migration can only drop a constraint that has a name.
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+# An older Headrace reads this to name the one that it needs, so its columns never change.
+upgrades = Table(
+    "upgrades",
+    metadata,
+    Column("revision", Text, primary_key=True),
+    Column("headrace", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+)
+
+folders = Table(
+    "folders",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("parent_id", Text, ForeignKey("folders.id"), index=True),
+)
+
+flows = Table(
+    "flows",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("folder_id", Text, ForeignKey("folders.id"), index=True),
+    # Set for a flow that lives in a file.
+    Column("path", Text, unique=True),
+    # What its relative paths start from: absolute, or relative to the workspace's files.
+    Column("base", Text, nullable=False),
+    Column("node_count", Integer, nullable=False),
+    Column("updated_at", Moment, nullable=False),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("flow_id", Text, ForeignKey("flows.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("author", Text, nullable=False),
+    Column("saved_at", Moment, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("document", JSON, nullable=False),
+    # For a flow in a file, the file as it was.
+    Column("content", LargeBinary),
+)
+
+drafts = Table(
+    "drafts",
+    metadata,
+    Column("flow_id", Text, ForeignKey("flows.id", ondelete="CASCADE"), primary_key=True),
+    Column("user_id", Text, primary_key=True),
+    Column("revision", Text, nullable=False),
+    Column("document", JSON, nullable=False),
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("flow_id", Text, ForeignKey("flows.id", ondelete="SET NULL")),
+    Column("flow_name", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("engine", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("started_at", Moment, nullable=False, index=True),
+    Column("finished_at", Moment),
+    Column("outputs", JSON, nullable=False),
+    Column("error", Text),
+    Column("log", JSON, nullable=False),
+    # The process that will record its end.
+    Column("process", Text, nullable=False),
+    Index("ix_runs_flow_id", "flow_id", "started_at"),
+)

@@ -1,0 +1,45 @@
+"""One home folder: its database, its files and its settings."""
+
+import os
+import re
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from headrace.errors import HeadraceError, shortened
+from headrace.workspace.database import open_database, transaction
+
+
+class Workspace:
+    """Threads can share one, and several processes can have the same home open."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home.absolute()
+        self.files = self.home / "files"
+        self.versions_kept = _setting("HEADRACE_VERSIONS_KEPT", 50)
+        self.upload_limit = _setting("HEADRACE_UPLOAD_LIMIT_MB", 5_000) * 1_000_000
+        try:
+            self.files.mkdir(parents=True, exist_ok=True)
+            self._engine = open_database(self.home / "workspace.db")
+        except OSError as error:
+            raise HeadraceError(
+                f"cannot open the workspace in {self.home}: {error.strerror}",
+                "Set HEADRACE_HOME to a folder that you can write to.",
+            ) from None
+
+    def reading(self) -> AbstractContextManager[Connection]:
+        return transaction(self._engine, writes=False)
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        return transaction(self._engine, writes=True)
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+
+def _setting(name: str, default: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not re.fullmatch("[1-9][0-9]{0,8}", text):
+        raise HeadraceError(f'{name} should be a whole number from 1, but is "{shortened(text)}"')
+    return int(text)
