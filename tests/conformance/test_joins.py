@@ -105,3 +105,8 @@ def test_an_as_of_join_takes_the_nearest_row_of_unsorted_inputs(settings, prices
     assert ordered(joined.port("left_unmatched"), engine) == unmatched
     unused = [row for row in rows(PRICES, engine) if row[2] not in prices]
     assert ordered(joined.port("right_unmatched"), engine) == unused
+
+
+def test_validate_takes_binary_keys(engine):
+    keys = table("k", (b"\xff",), (b"a",))
+    assert keys.join(keys, on="k", validate="1:1").collect(engine).height == 2

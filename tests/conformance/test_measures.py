@@ -121,3 +121,27 @@ def test_engines_agree_on_every_measure_of_awkward_values(type):
     totals = [of(column["func"]) for column in columns if column["func"] in AGGREGATES]
     for by in ([], ["k"], ["n"]):
         assert assert_engines_agree(frame.group_by(by, aggregations=totals).limit(99)).height
+
+
+@pytest.mark.parametrize("partition", [[], ["b"]])
+@pytest.mark.parametrize("order", [["a"], ["a", "b"]])
+def test_many_ties_keep_their_order(order, partition, engine):
+    frame = hr.from_dict({"a": [0, 1] * 500, "b": [0] * 1000})
+    column = {"name": "x", "func": "row_number"}
+    result = frame.window([column], order_by=order, partition_by=partition).collect(engine)
+    assert result["x"].to_list() == [n + half for n in range(1, 501) for half in (0, 500)]
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 5, 10**9])
+def test_a_rolling_sum_keeps_no_trace_of_what_has_left_it(size, engine):
+    values = [1e17, 1.0, 2.0, None, 137.87, 612.32, 434.4, 0.0, 0.0, 0.0, None, None, None, 0.5]
+    columns = [
+        {"name": f, "func": f"rolling_{f}", "column": "n", "size": size} for f in ("sum", "mean")
+    ]
+    result = hr.from_dict({"n": values}).window(columns).collect(engine)
+    windows = [
+        [v for v in values[: end + 1][-size:] if v is not None] for end in range(len(values))
+    ]
+    assert same(result["sum"].to_list(), [sum(w) if w else None for w in windows])
+    assert same(result["mean"].to_list(), [sum(w) / len(w) if w else None for w in windows])
+    assert size > 3 or result["sum"][9] == 0

@@ -3,6 +3,7 @@
 import datetime as dt
 from decimal import Decimal
 
+import polars as pl
 import pytest
 
 import headrace as hr
@@ -264,3 +265,23 @@ def test_the_machines_zone_does_not_matter(flow, headrace, engine, monkeypatch):
     monkeypatch.setenv("TZ", "America/Los_Angeles")
     shown = headrace("preview", "flow.yaml", "parts", "--format", "csv", "--engine", engine)
     assert shown.stdout == "t\n2024-06-02T08:30:00+09:00\n"
+
+
+def test_an_exponent_moves_the_point_before_a_decimal_must_fit(engine):
+    frame = hr.from_dict({"f": [1.5e-5], "t": ["1234567e-5"]})
+    result = frame.cast({"f": "decimal(6,6)", "t": "decimal(6,2)"}).collect(engine)
+    assert result.row(0) == (Decimal("0.000015"), Decimal("12.35"))
+
+
+@pytest.mark.parametrize("digits", [0, 2])
+def test_rounding_gives_no_negative_zero(digits, engine):
+    column = {"name": "x", "expr": f"to_string(round(x, {digits}))"}
+    assert hr.from_dict({"x": [-0.001]}).compute([column]).collect(engine).item() == "0.0"
+
+
+def test_times_are_cut_to_microseconds(engine):
+    pl.select(t=pl.Series([1001, 1999, 86_399_999_999_999]).cast(pl.Time)).write_parquet(
+        "t.parquet"
+    )
+    times = hr.read_file("t.parquet").unique().collect(engine)["t"].to_list()
+    assert times == [dt.time(microsecond=1), dt.time.max]

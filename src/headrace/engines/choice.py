@@ -6,7 +6,7 @@ from typing import NamedTuple
 from headrace.errors import HeadraceError, unknown
 from headrace.plan.expressions import Call
 from headrace.plan.graph import walk
-from headrace.plan.relations import Join, Relation
+from headrace.plan.relations import Join, Relation, Window
 
 ENGINES = ("auto", "polars", "duckdb")
 _DIGESTS = ("md5", "sha1", "sha256")
@@ -38,9 +38,13 @@ def choose(results: Iterable[Relation], requested: str) -> Choice:
 
 
 def _better_on_duckdb(relation: Relation) -> str | None:
-    """Each rule has a job in benchmarks/choice.py that shows why it is here."""
+    """Each rule about speed has a job in benchmarks/choice.py that shows why it is here."""
     if isinstance(relation, Join) and relation.test and not relation.keys:
         return "DuckDB is faster at a join on a condition alone"
+    if isinstance(relation, Window) and any(
+        m.frame and m.func == "std" for m in relation.measures.values()
+    ):
+        return "DuckDB is more exact at a rolling standard deviation"
     if any(isinstance(p, Call) and p.name in _DIGESTS for p in walk(relation.expressions)):
         return "DuckDB is faster at hashing"
     return None

@@ -51,7 +51,7 @@ def type_of(name: str, dtype: pl.DataType | pl.datatypes.DataTypeClass) -> Type:
     if dtype.is_float():
         return types.FLOAT
     match dtype:
-        case pl.Decimal():
+        case pl.Decimal() if (dtype.precision or 0) <= MAX_DIGITS:
             return types.decimal(dtype.precision or MAX_DIGITS, dtype.scale)
         case pl.Datetime():
             return Type("datetime", zone=dtype.time_zone)
@@ -81,10 +81,16 @@ def conformed(frame: pl.LazyFrame, schema: Schema, names: Iterable[str]) -> pl.L
     """Some columns of a frame that has the schema's columns by position, with safe names."""
     wanted = set(names)
     return frame.select(
-        pl.nth(position).cast(dtype_of(type)).alias(safe(name))
+        _as_type(pl.nth(position), type).alias(safe(name))
         for position, (name, type) in enumerate(schema.items())
         if name in wanted
     )
+
+
+def _as_type(values: pl.Expr, type: Type) -> pl.Expr:
+    typed = values.cast(dtype_of(type))
+    # Polars holds every time in nanoseconds.
+    return (typed.to_physical() // 1000 * 1000).cast(pl.Time) if type == types.TIME else typed
 
 
 @dataclass(frozen=True)

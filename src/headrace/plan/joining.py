@@ -11,7 +11,8 @@ from headrace.plan.measures import Request, aggregate, window
 from headrace.plan.relations import AsofJoin, Assert, Distinct, Join, JoinKind, Limit, Relation
 from headrace.plan.rows import project, select, where, with_columns
 from headrace.plan.schema import Schema, unused
-from headrace.plan.types import Type
+from headrace.plan.types import BINARY, Type
+from headrace.plan.values import literal
 from headrace.plan.widening import conversion_hint, widen, wider
 
 # A condition cannot be cut into working columns, as other formulas are.
@@ -72,7 +73,7 @@ class Matching:
         groups = aggregate(_with_keys(table, keys), keys, {count: Request("count")})
         repeated = Limit(where(groups, op.gt(groups.schema.column(count), 1)), 1)
         values: list[tuple[str, Expr]] = [
-            (f"{', ' * bool(at)}{named[side]} = ", as_text(groups.schema.column(pair[side])))
+            (f"{', ' * bool(at)}{named[side]} = ", _shown(groups.schema.column(pair[side])))
             for at, (named, pair) in enumerate(zip(self.named_keys, self.keys, strict=True))
         ]
         message = op.join_text(
@@ -140,6 +141,10 @@ class Matching:
         return project(
             table, {name: table.schema.column(new) for name, new in self.right_names.items()}
         )
+
+
+def _shown(key: Expr) -> Expr:
+    return literal("the same bytes") if key.type == BINARY else as_text(key)
 
 
 def _with_keys(table: Relation, keys: Sequence[str]) -> Relation:

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from headrace.errors import HeadraceError
 from headrace.plan.expressions import Expr, call, when
-from headrace.plan.operators import add, divide, ge, lt, multiply, negate
+from headrace.plan.operators import add, and_, divide, eq, ge, gt, lt, multiply, negate
 from headrace.plan.types import FLOAT, INT, decimal_holding
 from headrace.plan.values import literal
 from headrace.plan.widening import as_decimal, widen
@@ -55,11 +55,20 @@ def _round_float(number: Expr, digits: int) -> Expr:
     with the float nearest to the half, 100.5 / 100, does not.
     """
     if digits == 0:
-        return whole("round", number)
+        return _unsigned_zero(whole("round", number))
     factor = 10.0 ** abs(digits)
     scale, unscale = (multiply, divide) if digits > 0 else (divide, multiply)
     size = call("abs", FLOAT, number)
     below = whole("floor", scale(size, factor))
     steps = when(ge(size, unscale(add(below, 0.5), factor)), add(below, 1), below)
     result = unscale(steps, factor)
-    return when(lt(below, _WHOLE_FLOATS), when(lt(number, 0), negate(result), result), number)
+    return when(
+        lt(below, _WHOLE_FLOATS),
+        when(and_(lt(number, 0), gt(steps, 0)), negate(result), result),
+        number,
+    )
+
+
+def _unsigned_zero(number: Expr) -> Expr:
+    """A little below zero rounds to 0, not to -0."""
+    return when(eq(number, 0), literal(0.0), number)

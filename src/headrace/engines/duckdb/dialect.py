@@ -63,6 +63,11 @@ def _regex_replace(text: str, pattern: str, parts: tuple[str | int, ...]) -> str
     return f"regexp_replace({text}, {quoted(pattern)}, {quoted(written)}, 'g')"
 
 
+def _parse_decimal(text: str, type: Type) -> str:
+    # DuckDB wants room for the digits as they stand before an exponent moves the point.
+    return f"TRY_CAST(TRY_CAST({text} AS DECIMAL(38, {type.scale})) AS {_type_name(type)})"
+
+
 _SAME = ["contains", "starts_with", "ends_with", "reverse", "repeat", "md5", "sha1", "sha256"]
 _SAME += ["quarter", "week", "second"]
 
@@ -79,7 +84,7 @@ _RULES: dict[str, Rule] = {
     "truncate": "trunc({0})",
     "is_nan": "isnan({0})",
     "try_cast": "TRY_CAST({0} AS {1})",
-    "parse_decimal": "TRY_CAST({0} AS {1})",
+    "parse_decimal": _parse_decimal,
     "float_text": "replace(CAST({0} AS VARCHAR), '-nan', 'nan')",
     "encode_text": "encode({0})",
     "decode_text": "TRY(decode({0}))",

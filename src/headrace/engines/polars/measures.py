@@ -59,8 +59,9 @@ def windowed(frame: pl.LazyFrame, window: Window, measures: Mapping[str, Measure
     keys = [column(key.column) for key in window.order]
     descending = {key.descending for key in window.order}
     ranks = any(measure.func in ("rank", "dense_rank") for measure in measures.values())
-    if ranks or len(descending) > 1:
-        # over() has one direction for all keys and rank() skips nulls: reduce the keys to one.
+    if ranks or len(descending) > 1 or (len(keys) > 1 and not window.partition):
+        # over() has one direction for all keys, and without a partition it shuffles the ties of
+        # several; rank() skips nulls. So reduce the keys to one.
         place = unused("place", window.schema)
         places = [
             value.rank("dense", descending=key.descending).fill_null(pl.len() + 1).alias(str(at))
@@ -73,11 +74,11 @@ def windowed(frame: pl.LazyFrame, window: Window, measures: Mapping[str, Measure
             {False},
         )
 
-    def over(values: pl.Expr, measure: Measure) -> pl.Expr:
+    def over(values: pl.Expr, measure: Measure, *further: pl.Expr) -> pl.Expr:
         order = keys if measure.reads_order else []
-        if not window.partition and not order:
+        partition = [*map(column, window.partition), *further]
+        if not partition and not order:
             return values
-        partition = [column(name) for name in window.partition]
         return values.over(
             partition or None,
             order_by=order or None,
@@ -96,10 +97,37 @@ def windowed(frame: pl.LazyFrame, window: Window, measures: Mapping[str, Measure
             result = (
                 values.drop_nulls().unique().sort().gather(over(_extreme(name, measure), measure))
             )
+        elif isinstance(measure.frame, int) and measure.type == FLOAT and measure.func != "std":
+            frame = frame.with_columns(over(pl.int_range(pl.len()), measure).alias(name))
+            frame, result = _rolling_floats(frame, name, measure, over)
         else:
             result = over(_in_partition(measure, schema), measure)
         results[safe(name)] = result.cast(working_dtype(measure.type))
     return frame.with_columns(value.alias(name) for name, value in results.items())
+
+
+def _rolling_floats(
+    frame: pl.LazyFrame, name: str, measure: Measure, over: Callable[..., pl.Expr]
+) -> tuple[pl.LazyFrame, pl.Expr]:
+    """A rolling sum or mean, given each row's place in its partition in the column `name`.
+
+    Polars subtracts what leaves a window, which leaves its rounding behind. Here a partition is
+    cut into blocks of the window's size, so a window is the end of one and the start of the next.
+    """
+    assert isinstance(measure.frame, int)
+    assert measure.column is not None
+    size, values, ends = measure.frame, column(measure.column), f"{name}ends"
+    block, filled = column(name) // size, values.fill_null(0)
+    frame = frame.with_columns(over(filled.cum_sum(reverse=True), measure, block).alias(ends))
+    before = over(column(ends).shift(size - 1, fill_value=0), measure)
+    total = over(filled.cum_sum(), measure, block)
+    total += pl.when(column(name) % size < size - 1).then(before).otherwise(0)
+    count = over(_rolling_count(values, size), measure)
+    return frame, pl.when(count > 0).then(total if measure.func == "sum" else total / count)
+
+
+def _rolling_count(values: pl.Expr, size: int) -> pl.Expr:
+    return values.cum_count() - values.cum_count().shift(size, fill_value=0)
 
 
 def _extreme(name: str, measure: Measure) -> pl.Expr:
@@ -123,12 +151,6 @@ def _in_partition(measure: Measure, schema: Schema) -> pl.Expr:
     total = _summable(values, type).cum_sum().forward_fill()
     if size == "running":
         return total
-    if type == FLOAT:
-        rolling = {
-            "sum": values.rolling_sum,
-            "mean": values.rolling_mean,
-            "std": values.rolling_std,
-        }
-        return rolling[measure.func](size, min_samples=1)
-    has_values = values.cum_count() > values.cum_count().shift(size, fill_value=0)
-    return pl.when(has_values).then(total - total.shift(size).fill_null(0))
+    if measure.func == "std":
+        return values.rolling_std(size, min_samples=1)
+    return pl.when(_rolling_count(values, size) > 0).then(total - total.shift(size).fill_null(0))
