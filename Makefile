@@ -1,10 +1,12 @@
-# Python 3.11 or later is all that these need; everything is installed inside the checkout.
+# Python 3.11 or later and Node 20 are all that these need; the rest goes inside the checkout.
 PYTHON ?= python3
 BIN := .venv/bin
+NPM := npm --prefix web --silent --no-update-notifier
+EDITOR_PAGE := src/headrace/server/static/index.html
 
-.PHONY: install run test test-full lint format docs bench
+.PHONY: install run test test-full lint format docs api bench wheel
 
-install: .venv/installed
+install: .venv/installed $(EDITOR_PAGE)
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools
@@ -14,28 +16,47 @@ install: .venv/installed
 	.tools/bin/uv sync --quiet --frozen --all-extras --compile-bytecode --python .tools/bin/python
 	touch $@
 
+web/node_modules/.package-lock.json: web/package-lock.json
+	$(NPM) ci
+
+$(EDITOR_PAGE): web/node_modules/.package-lock.json $(shell find web/src web/index.html)
+	$(NPM) run build
+
 run: install
-	$(BIN)/headrace run flow examples/revenue.yaml
-	$(BIN)/headrace show examples/out/revenue.csv
+	$(BIN)/headrace ui
 
 test: lint
 	$(BIN)/pytest -q -n auto
+	$(NPM) test
 
 test-full: install
 	$(BIN)/pytest -q -n auto -m full
+	command -v chromium >/dev/null || (apt-get update -q && apt-get install -qy chromium)
+	$(NPM) run browser
 
 lint: install
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(NPM) run lint
+	$(BIN)/python -m headrace.server.openapi | $(NPM) run api | diff -q - web/src/api/schema.d.ts \
+		|| (echo "The editor's API types are stale: make api" && false)
 
 format: install
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
+	$(NPM) run format
 
 docs: install
 	$(BIN)/python -m docs.generate
 
+api: .venv/installed web/node_modules/.package-lock.json
+	$(BIN)/python -m headrace.server.openapi | $(NPM) run api > web/src/api/schema.d.ts
+
 bench: install
 	$(BIN)/python -m benchmarks
+	$(NPM) run bench
+
+wheel: .tools/bin/uv
+	.tools/bin/uv build --wheel

@@ -1,0 +1,74 @@
+import { StickyNote } from "lucide-react";
+import { useState } from "react";
+import { TextInput } from "../ui/controls";
+import { matching } from "../ui/Search";
+import { add, NODE_TYPE, searchable } from "./adding";
+import { NodeIcon } from "./NodeIcon";
+import { type NodeInfo, usePalette } from "./queries";
+
+export function Palette({ onNote }: { onNote: () => void }) {
+  const { groups, nodes } = usePalette();
+  const [text, setText] = useState("");
+  const found = matching(
+    nodes.map((info) => ({ ...searchable(info), info })),
+    text,
+  ).map(({ info }) => info);
+  const sections = text
+    ? [{ title: found.length ? "Enter adds the first" : "No node has that name", nodes: found }]
+    : groups.map(({ name, title }) => ({
+        title,
+        nodes: nodes.filter(({ group }) => group === name),
+      }));
+  function pick(info?: NodeInfo) {
+    if (info) add(info);
+    setText("");
+  }
+  return (
+    <aside className="palette" aria-label="Nodes">
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (text) pick(found[0]);
+        }}
+      >
+        <TextInput
+          label="Search nodes"
+          placeholder="Search nodes"
+          value={text}
+          onChange={setText}
+        />
+      </form>
+      <div className="scroll">
+        {sections.map(({ title, nodes }) => (
+          <div key={title}>
+            <h2 className="caption">{title}</h2>
+            {nodes.map((info) => (
+              <button
+                key={info.type}
+                className="item"
+                title={info.help}
+                draggable
+                onDragStart={(event) => event.dataTransfer.setData(NODE_TYPE, info.type)}
+                onClick={() => pick(info)}
+              >
+                <NodeIcon info={info} />
+                <span className="clip">{info.title}</span>
+              </button>
+            ))}
+          </div>
+        ))}
+        {!text && (
+          <button
+            className="item"
+            draggable
+            onDragStart={(event) => event.dataTransfer.setData(NODE_TYPE, "note")}
+            onClick={onNote}
+          >
+            <StickyNote className="muted" />
+            Note
+          </button>
+        )}
+      </div>
+    </aside>
+  );
+}

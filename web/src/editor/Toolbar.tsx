@@ -1,0 +1,160 @@
+import { useMutation } from "@tanstack/react-query";
+import { useReactFlow } from "@xyflow/react";
+import {
+  ChevronDown,
+  Copy,
+  Factory,
+  FileUp,
+  History,
+  Maximize,
+  MousePointer2,
+  Network,
+  Play,
+  Redo2,
+  Save,
+  Settings2,
+  StickyNote,
+  Table2,
+  Trash2,
+  Undo2,
+} from "lucide-react";
+import { toast } from "sonner";
+import { Link, useLocation } from "wouter";
+import { answer, api } from "../api/client";
+import { chooseFiles } from "../flows/upload";
+import { isActive } from "../runs/RunResult";
+import { askName } from "../ui/ask";
+import { Button, IconButton } from "../ui/controls";
+import { type Action, Menu } from "../ui/Menu";
+import { TopBar } from "../ui/TopBar";
+import { add, addFiles, focusCanvas, focusSettings } from "./adding";
+import { FIT, tidy } from "./canvas/viewport";
+import { excerpt, paste, remove } from "./document";
+import { iconOf } from "./NodeIcon";
+import { usePalette } from "./queries";
+import { run } from "./running";
+import { save } from "./saving";
+import { edit, editor, redo, select, setEditor, undo, useEditor } from "./store";
+
+export function Toolbar({ onNote }: { onNote: () => void }) {
+  const [, go] = useLocation();
+  const canvas = useReactFlow();
+  const palette = usePalette();
+  const flow = useEditor((state) => state.flow);
+  const nodes = useEditor((state) => state.doc.nodes);
+  const isSaved = useEditor((state) => state.doc === state.saved);
+  const canUndo = useEditor((state) => state.past.length > 0);
+  const canRedo = useEditor((state) => state.future.length > 0);
+  const isRunning = useEditor((state) => isActive(state.run));
+  const rename = useMutation({
+    mutationFn: async () => {
+      const name = await askName("Rename flow", "Rename", flow.name);
+      if (name)
+        setEditor({
+          flow: await answer(
+            api.PATCH("/api/flows/{id}", { params: { path: { id: flow.id } }, body: { name } }),
+          ),
+        });
+    },
+  });
+
+  function start(production: boolean) {
+    const outputs = palette.nodes.filter(({ role }) => role === "output");
+    if (isRunning) setEditor({ tab: "run" });
+    else if (nodes.some(({ type }) => outputs.some((info) => info.type === type)))
+      void run(production);
+    else
+      toast("A run writes the flow’s outputs, and it has none yet.", {
+        action: { label: `Add ${outputs[0]!.title}`, onClick: () => add(outputs[0]!) },
+      });
+  }
+  const inProduction = {
+    label: "Run with the production engine",
+    icon: Factory,
+    run: () => start(true),
+  };
+  const versions = {
+    label: "Versions",
+    icon: History,
+    run: () => go(`/flows/${flow.id}/versions`),
+  };
+  const commands: Action[] = [
+    { label: "Run", icon: Play, keys: "Ctrl+Enter", run: () => start(false) },
+    inProduction,
+    { label: "Save", icon: Save, keys: "Ctrl+S", run: () => save() },
+    { label: "Undo", icon: Undo2, keys: "Ctrl+Z", run: undo },
+    { label: "Redo", icon: Redo2, keys: "Ctrl+Shift+Z", run: redo },
+    {
+      label: "Duplicate the selection",
+      icon: Copy,
+      keys: "Ctrl+D",
+      run: () => edit((doc) => paste(doc, excerpt(editor().doc, editor().selected))),
+    },
+    {
+      label: "Delete the selection",
+      icon: Trash2,
+      run: () => edit((doc) => (remove(doc, editor().selected), [])),
+    },
+    { label: "Arrange the flow", icon: Network, run: () => tidy(canvas) },
+    { label: "Fit the flow to the view", icon: Maximize, run: () => canvas.fitView(FIT) },
+    { label: "Go to the canvas", icon: MousePointer2, keys: "Ctrl+Shift+F", run: focusCanvas },
+    {
+      label: "Go to the rows",
+      icon: Table2,
+      run: () => document.querySelector<HTMLElement>(".ag-header-cell[col-id='0']")?.focus(),
+    },
+    {
+      label: "Flow settings and parameters",
+      icon: Settings2,
+      run: () => (select([]), focusSettings()),
+    },
+    { label: "Upload files", icon: FileUp, run: async () => addFiles(await chooseFiles()) },
+    versions,
+    ...palette.nodes.map((info) => ({
+      label: `Add ${info.title}`,
+      icon: iconOf(info.type),
+      run: () => add(info),
+    })),
+    { label: "Add a note", icon: StickyNote, run: onNote },
+    ...nodes.map(({ id, type }) => ({
+      label: `Go to ${id}`,
+      icon: iconOf(type),
+      run: () => (select([id]), focusCanvas()),
+    })),
+  ];
+  const name = (
+    <>
+      {flow.folder_id && (
+        <Link className="muted clip" href={`/folders/${flow.folder_id}`}>
+          {flow.folders.join(" / ")} /
+        </Link>
+      )}
+      <h1 className="clip flow-name">
+        <button title={flow.path ?? "Rename"} onClick={() => rename.mutate()}>
+          {flow.name}
+        </button>
+      </h1>
+      <span className="muted small" role="status">
+        {isSaved ? "Saved" : "Unsaved"}
+      </span>
+    </>
+  );
+  return (
+    <TopBar title={flow.name} commands={commands} middle={name}>
+      <IconButton icon={History} label="Versions" onClick={versions.run} />
+      <IconButton icon={Undo2} label="Undo (Ctrl+Z)" disabled={!canUndo} onClick={undo} />
+      <IconButton icon={Redo2} label="Redo (Ctrl+Shift+Z)" disabled={!canRedo} onClick={redo} />
+      <Button title="Ctrl+S" onClick={() => save()}>
+        Save
+      </Button>
+      <div className="joined">
+        <Button kind="primary" icon={Play} title="Ctrl+Enter" onClick={() => start(false)}>
+          {isRunning ? "Running…" : "Run"}
+        </Button>
+        <Menu actions={[inProduction]}>
+          <Button kind="primary" icon={ChevronDown} aria-label="Other ways to run" />
+        </Menu>
+      </div>
+    </TopBar>
+  );
+}

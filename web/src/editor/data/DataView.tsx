@@ -1,0 +1,65 @@
+import "./data.css";
+import { CircleCheck, MousePointerClick } from "lucide-react";
+import { Tabs } from "radix-ui";
+import { RunResult } from "../../runs/RunResult";
+import { type Choices, TabList } from "../../ui/controls";
+import { Empty } from "../../ui/states";
+import { Problem } from "../settings/Problem";
+import { selectedNode, setEditor, useEditor } from "../store";
+import { NodeRows } from "./NodeRows";
+
+export function DataView() {
+  const node = useEditor(selectedNode);
+  const { tab, port, run, checked } = useEditor();
+  const problems = [
+    ...(checked?.result.problems ?? []).map((problem) => ({ id: undefined, problem })),
+    ...Object.entries(checked?.result.nodes ?? {}).flatMap(([id, { problems }]) =>
+      problems.map((problem) => ({ id, problem })),
+    ),
+  ].filter(({ problem }) => !problem.waiting);
+  const choices: Choices = [
+    ["table", "Table"],
+    ["profile", "Profile"],
+    ["problems", problems.length ? `Problems (${problems.length})` : "Problems"],
+  ];
+  const tabs = <TabList label="Data view" choices={run ? [...choices, ["run", "Run"]] : choices} />;
+  const showsRows = tab === "table" || tab === "profile";
+  return (
+    <Tabs.Root
+      className="panel data"
+      value={tab}
+      onValueChange={(next) => setEditor({ tab: next as typeof tab })}
+      role="region"
+      aria-label="Data"
+    >
+      <div className="data-tabs">{tabs}</div>
+      {node && showsRows ? (
+        <NodeRows key={JSON.stringify([node.id, port])} node={node} port={port} />
+      ) : (
+        <>
+          <div className="bar" />
+          <Tabs.Content value={tab} tabIndex={-1}>
+            {showsRows && <Empty icon={MousePointerClick} title="Click a node to see its rows" />}
+            {tab === "run" && run && (
+              <div className="scroll" tabIndex={0}>
+                <RunResult run={run} />
+              </div>
+            )}
+            {tab === "problems" &&
+              (problems.length ? (
+                <div className="scroll stack problems">
+                  {problems.map(({ id, problem }, at) => (
+                    <Problem key={at} id={id} problem={problem} named />
+                  ))}
+                </div>
+              ) : (
+                <Empty icon={CircleCheck} title="No problems">
+                  Every change is checked as you make it.
+                </Empty>
+              ))}
+          </Tabs.Content>
+        </>
+      )}
+    </Tabs.Root>
+  );
+}

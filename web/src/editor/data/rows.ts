@@ -1,0 +1,49 @@
+/** Taking rows out of the editor. */
+import Papa from "papaparse";
+import { toast } from "sonner";
+import { answer, api, type Column } from "../../api/client";
+import { counted, isNumeric, plainText } from "../../ui/format";
+import type { Subject } from "../queries";
+
+export type Row = Record<string, unknown>;
+
+export const MOST_COLUMNS = 1000;
+
+/** Tab-separated text in which nothing becomes a spreadsheet's formula. */
+export function tabSeparated(columns: Column[], rows: Row[]): string {
+  const asText = (text: string) => text.replace(/^[=+\-@\t\r]/, "'$&");
+  const cells = rows.map((row) =>
+    columns.map(({ name, dtype }) =>
+      isNumeric(dtype) ? plainText(row[name]) : asText(plainText(row[name])),
+    ),
+  );
+  return Papa.unparse([columns.map(({ name }) => asText(name)), ...cells], {
+    delimiter: "\t",
+    newline: "\n",
+  });
+}
+
+export function copyRows(columns: Column[], rows: Row[]) {
+  // A page served over plain HTTP from another machine has no clipboard.
+  (navigator.clipboard?.writeText(tabSeparated(columns, rows)) ?? Promise.reject()).then(
+    () => toast(`Copied ${counted(rows.length, "row")}.`),
+    () => toast.error("The browser does not let this page copy. Download the rows instead."),
+  );
+}
+
+export async function download(subject: Subject, format: "csv" | "parquet") {
+  const stop = new AbortController();
+  const id = toast.loading("Writing every row…", {
+    action: { label: "Cancel", onClick: () => stop.abort() },
+  });
+  try {
+    const { url } = await answer(
+      api.POST("/api/downloads", { body: { ...subject, format }, signal: stop.signal }),
+    );
+    Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+  } catch (error) {
+    if (!stop.signal.aborted) toast.error((error as Error).message);
+  } finally {
+    toast.dismiss(id);
+  }
+}

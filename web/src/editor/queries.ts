@@ -1,0 +1,121 @@
+/** What the editor asks the server about the open flow. */
+import { keepPreviousData, useQuery, useSuspenseQuery } from "@tanstack/react-query";
+import { useEffect, useMemo, useState } from "react";
+import { answer, type Api, api, type Column, inBackground } from "../api/client";
+import { type Doc, logicOf, sourceOf, wireName } from "./document";
+import { editor, setEditor, useEditor, useNodeCheck } from "./store";
+
+export type NodeInfo = Api["NodeInfo"];
+
+/** Long enough to skip the keys within a word, short enough to feel immediate. */
+const SETTLE_MS = 120;
+
+export const usePalette = () =>
+  useSuspenseQuery({
+    queryKey: ["palette"],
+    queryFn: () => answer(api.GET("/api/nodes")),
+    staleTime: "static",
+  }).data;
+
+export const useNodeInfo = (type?: string) => usePalette().nodes.find((info) => info.type === type);
+
+/** The value, once it has stopped changing. */
+export function useSettled<T>(value: T): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), SETTLE_MS);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return settled;
+}
+
+/** The request for one port's rows. It changes only when something before that port does. */
+export const about = (doc: Doc, id: string, port = "main") => ({
+  flow: logicOf(doc, id),
+  folder: editor().flow.base,
+  node: wireName(id, port),
+});
+
+export type Subject = ReturnType<typeof about>;
+
+/** `about` a port, once typing has paused; `isPending` until then. */
+export function useSubject(id: string, port?: string) {
+  const doc = useEditor((state) => state.doc);
+  const text = useMemo(() => JSON.stringify(about(doc, id, port)), [doc, id, port]);
+  const settled = useSettled(text);
+  return {
+    subject: useMemo(() => JSON.parse(settled) as Subject, [settled]),
+    isPending: settled !== text,
+  };
+}
+
+/** Keeps the store's `checked` up with the document. */
+export function useChecking() {
+  const doc = useSettled(useEditor((state) => state.doc));
+  const body = useMemo(() => ({ flow: logicOf(doc), folder: editor().flow.base }), [doc]);
+  const check = async (compute: boolean, signal: AbortSignal) => ({
+    doc: body.flow,
+    result: await answer(api.POST("/api/check", { body: { ...body, compute }, signal })),
+  });
+  const options = { placeholderData: keepPreviousData, gcTime: 0 };
+  const quick = useQuery({
+    queryKey: ["check", body],
+    queryFn: ({ signal }) => check(false, signal),
+    ...options,
+  });
+  const waiting = Object.entries(quick.data?.result.nodes ?? {}).filter(
+    ([, node]) => node.waits_for,
+  );
+  const full = useQuery({
+    queryKey: ["check", body, "computed"],
+    queryFn: ({ signal }) => check(true, signal),
+    enabled: waiting.length > 0,
+    ...options,
+  });
+  const [first, second] = [quick.data, full.data];
+  useEffect(() => {
+    if (!first) return;
+    // Nodes after a pivot take their columns from the check that computes it.
+    const nodes = Object.entries(first.result.nodes).map(([id, node]) => [
+      id,
+      (node.waits_for && second?.result.nodes[id]) || node,
+    ]);
+    setEditor({
+      checked: { doc: first.doc, result: { ...first.result, nodes: Object.fromEntries(nodes) } },
+    });
+  }, [first, second]);
+  return quick;
+}
+
+export function useRowCount(id: string, port = "main") {
+  const check = useNodeCheck(id);
+  const fingerprint = check?.ports[port] && check.fingerprint;
+  return useQuery({
+    queryKey: ["count", fingerprint, port],
+    queryFn: ({ signal }) => {
+      const body = about(editor().checked!.doc, id, port);
+      return inBackground(signal, () => answer(api.POST("/api/count", { body, signal })));
+    },
+    enabled: Boolean(fingerprint),
+    staleTime: (query) => (query.state.error ? 0 : Infinity),
+  });
+}
+
+export function useProfile(subject: Subject, columns: string[], enabled = true) {
+  const body = { ...subject, columns };
+  return useQuery({
+    queryKey: ["profile", body],
+    queryFn: ({ signal }) => answer(api.POST("/api/profile", { body, signal })),
+    enabled,
+    gcTime: 0,
+  });
+}
+
+const NONE: Column[] = [];
+
+/** The columns that arrive by an input. */
+export const useColumns = (input = "") =>
+  useEditor(({ doc, checked }) => {
+    const { id, port } = sourceOf(doc, input);
+    return checked?.result.nodes[id]?.ports[port] ?? NONE;
+  });

@@ -1,0 +1,263 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { List } from "lucide-react";
+import { use, useState } from "react";
+import { answer, api, type Column } from "../../api/client";
+import {
+  AddButton,
+  type Control,
+  IconButton,
+  RemoveButton,
+  Segments,
+  Select,
+} from "../../ui/controls";
+import { grouped, plainText } from "../../ui/format";
+import { Picker } from "../../ui/Picker";
+import { asList, type Params, sourceOf, withValue } from "../document";
+import { about, useSettled } from "../queries";
+import { editor } from "../store";
+import { type EditorProps, FormContext } from "./context";
+import { Chips, ColumnSelect, ValueInput } from "./inputs";
+import { choicesOf, Input } from "./SchemaForm";
+import { typedValue } from "./spelling";
+
+interface Condition {
+  column?: string;
+  operator?: string;
+  value?: unknown;
+}
+
+const OF_TEXT = ["contains", "starts_with", "ends_with"];
+const valueCount = (operator = "eq") =>
+  operator.startsWith("is_")
+    ? "none"
+    : operator === "between"
+      ? "two"
+      : /^(not_)?in$/.test(operator)
+        ? "many"
+        : "one";
+
+export function FilterEditor({ node, schema, setParams }: EditorProps) {
+  const { expr, match, conditions: listed, ...single } = node.params;
+  const conditions = listed ? asList<Condition>(listed) : [single as Condition];
+  const [wantsFormula, setWantsFormula] = useState(false);
+  const [setAside, keep] = useState<Params>({});
+  const isFormula = expr !== undefined || (wantsFormula && !Object.keys(node.params).length);
+  const set = (next: Condition[], joined = match) =>
+    setParams(
+      withValue(
+        withValue({}, "conditions", next),
+        "match",
+        next.length > 1 && joined === "any" ? joined : undefined,
+      ),
+    );
+  function switchTo(way: string) {
+    setWantsFormula(way === "formula");
+    keep(node.params);
+    setParams("expr" in setAside === (way === "formula") ? setAside : {});
+  }
+  const operators = choicesOf(schema.properties!.conditions!.items!.properties!.operator!);
+  return (
+    <>
+      <div className="stack loose">
+        {isFormula ? (
+          <Input
+            label="Keep rows where"
+            schema={schema.properties!.expr!}
+            value={expr}
+            onChange={(next) => {
+              setWantsFormula(true);
+              setParams(withValue({}, "expr", next));
+            }}
+          />
+        ) : (
+          <div className="stack">
+            {conditions.length > 1 && (
+              <Segments
+                label="Match"
+                value={String(match ?? "all")}
+                onChange={(next) => set(conditions, next)}
+                choices={[
+                  ["all", "All must hold"],
+                  ["any", "Any may hold"],
+                ]}
+              />
+            )}
+            {conditions.map((condition, at) => (
+              <ConditionRow
+                key={at}
+                label={`Condition ${at + 1}`}
+                input={node.inputs[0] ?? ""}
+                operators={operators}
+                value={condition}
+                onChange={(next) => set(conditions.with(at, next))}
+                onRemove={
+                  conditions.length > 1 ? () => set(conditions.toSpliced(at, 1)) : undefined
+                }
+              />
+            ))}
+            <AddButton onClick={() => set([...conditions, { operator: "eq" }])}>
+              Add a condition
+            </AddButton>
+          </div>
+        )}
+      </div>
+      <div style={{ order: -1 }}>
+        <Segments
+          label="How to filter"
+          value={isFormula ? "formula" : "conditions"}
+          onChange={switchTo}
+          choices={[
+            ["conditions", "Conditions"],
+            ["formula", "Formula"],
+          ]}
+        />
+      </div>
+    </>
+  );
+}
+
+interface RowProps extends Control<Condition> {
+  input: string;
+  operators: [string, string][];
+  onRemove?: () => void;
+}
+
+function ConditionRow({ label, value: condition, onChange, input, operators, onRemove }: RowProps) {
+  const columns = use(FormContext).left;
+  const { operator = "eq", value } = condition;
+  const column = columns.find(({ name }) => name === condition.column);
+  const values = asList(value);
+  const setValue = (next: unknown) =>
+    onChange(withValue({ ...condition, operator }, "value", next));
+  const carried = (next: string) =>
+    ({
+      none: undefined,
+      one: values[0],
+      two: values.slice(0, 2),
+      many: values.filter((item) => item !== null),
+    })[valueCount(next)];
+  const box = (name: string, item: unknown, set: (next: unknown) => void) => {
+    const isDay = column?.dtype === "date" && /^(\d{4,}-\d\d-\d\d)?$/.test(plainText(item));
+    const isMoment =
+      column?.dtype.startsWith("datetime") && /^(\d{4,}-\d\d-\d\dT[\d:]+)?$/.test(plainText(item));
+    return (
+      <ValueInput
+        label={name}
+        placeholder={name}
+        type={isDay ? "date" : isMoment ? "datetime-local" : "text"}
+        value={item}
+        onChange={set}
+      />
+    );
+  };
+  const fitting = operators.filter(
+    ([name]) => !OF_TEXT.includes(name) || !column || column.dtype === "string",
+  );
+  return (
+    <div className="box stack" role="group" aria-label={label}>
+      <div className="row">
+        <ColumnSelect
+          label="Column"
+          columns={columns}
+          value={condition.column ?? ""}
+          onChange={(name) => onChange({ ...condition, column: name, operator })}
+        />
+        {onRemove && <RemoveButton what={label} onClick={onRemove} />}
+      </div>
+      <Select
+        label="Test"
+        value={operator}
+        choices={fitting}
+        onChange={(next) =>
+          onChange(withValue({ ...condition, operator: next }, "value", carried(next)))
+        }
+      />
+      {valueCount(operator) === "one" && (
+        <div className="row">
+          {box("Value", value, setValue)}
+          <Suggestions input={input} column={column} onPick={setValue} />
+        </div>
+      )}
+      {valueCount(operator) === "two" && (
+        <div className="row">
+          {box("From", values[0], (low) => setValue([low ?? null, values[1] ?? null]))}
+          {box("To", values[1], (high) => setValue([values[0] ?? null, high ?? null]))}
+        </div>
+      )}
+      {valueCount(operator) === "many" && (
+        <>
+          <Chips values={values} onChange={setValue} />
+          <Suggestions
+            input={input}
+            column={column}
+            chosen={values}
+            onPick={(next) => setValue([...values, next])}
+          />
+        </>
+      )}
+    </div>
+  );
+}
+
+/** The column's commonest values, to pick one or, with `chosen`, several. */
+function Suggestions({
+  input,
+  column,
+  chosen,
+  onPick,
+}: {
+  input: string;
+  column?: Column;
+  chosen?: unknown[];
+  onPick: (value: unknown) => void;
+}) {
+  const [isOpen, setOpen] = useState(false);
+  const [text, setText] = useState("");
+  const search = useSettled(text);
+  const { data } = useQuery({
+    queryKey: ["values", input, column?.name, search],
+    queryFn: ({ signal }) => {
+      const { id, port } = sourceOf(editor().doc, input);
+      return answer(
+        api.POST("/api/values", {
+          body: { ...about(editor().doc, id, port), column: column!.name, search },
+          signal,
+        }),
+      );
+    },
+    enabled: isOpen && Boolean(column),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const items = (data?.values ?? [])
+    .filter(({ label }) => !chosen?.map(plainText).includes(label))
+    .map(({ label, count }) => ({
+      id: label,
+      label,
+      after: <span className="muted small figure">{grouped(count)}</span>,
+      pick: () => onPick(typedValue(label) ?? ""),
+    }));
+  return (
+    <Picker
+      label="Find a value"
+      several={Boolean(chosen)}
+      items={items}
+      onType={setText}
+      onOpenChange={(open) => {
+        setOpen(open);
+        setText("");
+      }}
+      typed={(typed) => ({
+        id: typed,
+        label: `Use “${typed}”`,
+        pick: () => onPick(typedValue(typed)),
+      })}
+    >
+      {chosen ? (
+        <AddButton>Add values</AddButton>
+      ) : (
+        <IconButton icon={List} label="Suggest values" disabled={!column} />
+      )}
+    </Picker>
+  );
+}

@@ -1,0 +1,313 @@
+/** A form for any settings, made from their JSON Schema. */
+import { ArrowDown, ArrowRight, ArrowUp } from "lucide-react";
+import { use } from "react";
+import type { Column } from "../../api/client";
+import {
+  AddButton,
+  Button,
+  Checkbox,
+  type Choices,
+  type Control,
+  Field,
+  Help,
+  RemoveButton,
+  Segments,
+  Select,
+  TextInput,
+} from "../../ui/controls";
+import { plainText, words } from "../../ui/format";
+import { Picker } from "../../ui/Picker";
+import { asList, type Params, withValue } from "../document";
+import { FormContext, type Schema } from "./context";
+import {
+  CodeInput,
+  ColumnList,
+  ColumnSelect,
+  PathInput,
+  TextList,
+  TypeMark,
+  TypeSelect,
+  ValueInput,
+} from "./inputs";
+
+const isColumnList = (schema?: Schema) => schema?.items?.["x-widget"] === "column";
+const isFlagList = (schema?: Schema) => schema?.items?.type === "boolean";
+
+export const choicesOf = (schema: Schema): Choices =>
+  (schema.enum ?? []).map((value) => [
+    value,
+    schema["x-labels"]?.[value] ?? (words(value) || "None"),
+  ]);
+
+interface Props {
+  schema: Schema;
+  value: Params;
+  onChange: (value: Params) => void;
+  /** Settings that a hand-made editor shows itself. */
+  except?: string[];
+  /** Without help under each field. */
+  brief?: boolean;
+}
+
+export function SchemaForm({ schema, value, onChange, except = [], brief }: Props) {
+  const detected = use(FormContext).check?.detected ?? {};
+  const properties = Object.entries(schema.properties ?? {});
+  const applies = (field: Schema, to: Params) =>
+    Object.entries(field["x-when"] ?? {}).every(([other, values]) =>
+      values.includes(to[other] ?? schema.properties?.[other]?.default ?? null),
+    );
+
+  /** A setting that a change hides is cleared, and one at its default is left out. */
+  function set(name: string, next: unknown, from = value) {
+    const changed = withValue(
+      from,
+      name,
+      next === schema.properties?.[name]?.default ? undefined : next,
+    );
+    const hidden = properties.filter(
+      ([, field]) => applies(field, value) && !applies(field, changed),
+    );
+    onChange(hidden.reduce((params, [other]) => withValue(params, other, undefined), changed));
+  }
+
+  function row([name, field]: [string, Schema]) {
+    const label = field.title ?? words(name);
+    const [flagsName, flags] =
+      properties[properties.findIndex(([other]) => other === name) + 1] ?? [];
+    const help = brief ? undefined : field.description;
+    if (field.type === "boolean")
+      return (
+        <div key={name} className="field">
+          <Checkbox
+            label={label}
+            value={Boolean(value[name] ?? field.default)}
+            onChange={(next) => set(name, next)}
+          />
+          {help && <Help text={help} />}
+        </div>
+      );
+    const found = !brief && value[name] === undefined && detected[name];
+    return (
+      <Field key={name} title={label} help={help}>
+        {isColumnList(field) && isFlagList(flags) ? (
+          <Ordering
+            label={label}
+            names={asList(value[name])}
+            flags={asList(value[flagsName!])}
+            onChange={(names, next) => set(name, names, withValue(value, flagsName!, next))}
+          />
+        ) : (
+          <Input
+            label={label}
+            schema={field}
+            value={value[name]}
+            onChange={(next) => set(name, next)}
+          />
+        )}
+        {found ? (
+          <p className="row muted small">
+            Detected: <code>{found === "\t" ? "tab" : plainText(found)}</code>
+            <button
+              type="button"
+              className="link"
+              aria-label={`Pin ${label}`}
+              onClick={() => set(name, found)}
+            >
+              Pin
+            </button>
+          </p>
+        ) : null}
+      </Field>
+    );
+  }
+
+  const shown = properties.filter(
+    ([name, field], at) =>
+      !except.includes(name) &&
+      (applies(field, value) || name in value) &&
+      !(isFlagList(field) && isColumnList(properties[at - 1]?.[1])),
+  );
+  const advanced = shown.filter(([, field]) => field["x-advanced"]);
+  const inUse = advanced.filter(([name]) => name in value).length;
+  return (
+    <>
+      {shown.filter(([, field]) => !field["x-advanced"]).map(row)}
+      {advanced.length > 0 && (
+        <details>
+          <summary className="caption">More settings{inUse > 0 && ` (${inUse} set)`}</summary>
+          <div className="stack loose">{advanced.map(row)}</div>
+        </details>
+      )}
+      {Object.keys(value)
+        .filter((name) => !schema.properties?.[name])
+        .map((name) => (
+          <div key={name} className="row">
+            <span className="grow clip muted">
+              Unknown setting <code>{name}</code>
+            </span>
+            <RemoveButton what={name} onClick={() => set(name, undefined)} />
+          </div>
+        ))}
+    </>
+  );
+}
+
+function useInputColumns(schema: Schema): Column[] {
+  const { left, right } = use(FormContext);
+  const input = schema["x-input"] ?? schema.items?.["x-input"];
+  if (input !== "both") return input === 1 ? right : left;
+  const taken = new Set(left.map(({ name }) => name));
+  return [
+    ...left,
+    ...right.map((column) =>
+      taken.has(column.name) ? { ...column, name: `${column.name}_right` } : column,
+    ),
+  ];
+}
+
+export function Input({ schema, ...control }: Control<unknown> & { schema: Schema }) {
+  const columns = useInputColumns(schema);
+  const { value, onChange } = control;
+  const text = { ...control, value: plainText(value) };
+  const widget = schema["x-widget"];
+  if (widget === "column")
+    return <ColumnSelect {...text} columns={columns} optional={schema.default === null} />;
+  if (widget === "formula" || widget === "query")
+    return <CodeInput {...text} columns={columns} isQuery={widget === "query"} />;
+  if (widget === "path" || widget === "save_path")
+    return <PathInput {...text} saving={widget === "save_path"} />;
+  if (widget === "type") return <TypeSelect {...text} value={plainText(value ?? schema.default)} />;
+  if (schema.enum) {
+    const choices: Choices =
+      schema.default === null ? [["", "Automatic"], ...choicesOf(schema)] : choicesOf(schema);
+    const Kind =
+      choices.length <= 3 && choices.map(([, words]) => words).join("").length < 32
+        ? Segments
+        : Select;
+    return <Kind {...text} value={plainText(value ?? schema.default)} choices={choices} />;
+  }
+  if (isColumnList(schema))
+    return <ColumnList {...control} value={asList(value).map(plainText)} columns={columns} />;
+  if (schema.items?.properties)
+    return <Items {...control} schema={schema.items} value={asList(value)} />;
+  if (schema.type === "array") return <TextList {...control} value={asList(value)} />;
+  if (schema.type === "object")
+    return <Mapping {...control} schema={schema} value={(value ?? {}) as Params} />;
+  const placeholder = plainText(schema.default);
+  return schema.type === "string" ? (
+    <TextInput {...text} placeholder={placeholder} />
+  ) : (
+    <ValueInput {...control} placeholder={placeholder} onChange={onChange} />
+  );
+}
+
+/** Columns to order by, each with its direction. */
+function Ordering({
+  label,
+  names,
+  flags,
+  onChange,
+}: {
+  label: string;
+  names: string[];
+  flags: boolean[];
+  onChange: (names: string[], flags?: boolean | boolean[]) => void;
+}) {
+  const down = new Set(names.filter((_, at) => flags[flags.length === 1 ? 0 : at]));
+  function change(next: string[], flipped?: string) {
+    const each = next.map((name) => down.has(name) !== (name === flipped));
+    onChange(next, each.includes(true) ? !each.includes(false) || each : undefined);
+  }
+  const direction = (at: number, name = names[at]!) => (
+    <Button
+      kind="quiet"
+      icon={down.has(name) ? ArrowDown : ArrowUp}
+      title="Switch the direction"
+      onClick={() => change(names, name)}
+    >
+      {down.has(name) ? "Descending" : "Ascending"}
+    </Button>
+  );
+  return (
+    <ColumnList
+      label={label}
+      value={names}
+      onChange={change}
+      columns={use(FormContext).left}
+      beside={direction}
+    />
+  );
+}
+
+/** A list of like settings. An empty one shows a blank item to start on. */
+function Items({ label, schema, value, onChange }: Control<Params[]> & { schema: Schema }) {
+  const context = use(FormContext);
+  const items = value.length ? value : [{}];
+  const earlier = (at: number) =>
+    items
+      .slice(0, at)
+      .flatMap(({ name, expr }) => (expr && name ? [{ name: String(name), dtype: "" }] : []));
+  return (
+    <>
+      {items.map((item, at) => (
+        <div key={at} className="box stack" role="group" aria-label={`${label} ${at + 1}`}>
+          <FormContext value={{ ...context, left: [...context.left, ...earlier(at)] }}>
+            <SchemaForm
+              brief
+              schema={schema}
+              value={item ?? {}}
+              onChange={(next) => onChange(items.with(at, next))}
+            />
+          </FormContext>
+          {value.length > 0 && (
+            <RemoveButton
+              what={`item ${at + 1}`}
+              onClick={() => onChange(items.toSpliced(at, 1))}
+            />
+          )}
+        </div>
+      ))}
+      <AddButton onClick={() => onChange([...items, {}])}>Add another</AddButton>
+    </>
+  );
+}
+
+/** A value for each of some columns. */
+function Mapping({ schema, value, onChange }: Control<Params> & { schema: Schema }) {
+  const { left } = use(FormContext);
+  const inner = typeof schema.additionalProperties === "object" ? schema.additionalProperties : {};
+  const set = (name: string, next: unknown) => onChange({ ...value, [name]: next ?? "" });
+  const add = ({ name, dtype }: Column) =>
+    set(name, inner["x-widget"] === "type" ? dtype : inner.type === "string" ? name : "");
+  const others = left.filter(({ name }) => !Object.hasOwn(value, name));
+  return (
+    <>
+      {Object.entries(value).map(([name, item]) => (
+        <div key={name} className="pair">
+          <span className="clip" title={name}>
+            {name}
+          </span>
+          <ArrowRight className="muted" />
+          <Input label={name} schema={inner} value={item} onChange={(next) => set(name, next)} />
+          <RemoveButton what={name} onClick={() => onChange(withValue(value, name, undefined))} />
+        </div>
+      ))}
+      <Picker
+        label="Find a column"
+        items={others.map((column) => ({
+          id: column.name,
+          label: column.name,
+          after: <TypeMark of={column} />,
+          pick: () => add(column),
+        }))}
+        typed={
+          left.length
+            ? undefined
+            : (name) => ({ id: name, label: name, pick: () => add({ name, dtype: "string" }) })
+        }
+      >
+        <AddButton>Add a column</AddButton>
+      </Picker>
+    </>
+  );
+}

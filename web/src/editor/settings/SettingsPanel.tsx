@@ -1,0 +1,146 @@
+import "./settings.css";
+import { Trash2 } from "lucide-react";
+import { Tabs } from "radix-ui";
+import { type ComponentType, type KeyboardEvent, useMemo } from "react";
+import { Field, Help, IconButton, TabList, TextInput } from "../../ui/controls";
+import { focusCanvas } from "../adding";
+import { type FlowNode, remove, renameNode } from "../document";
+import { NodeIcon } from "../NodeIcon";
+import { useColumns, useNodeInfo } from "../queries";
+import { edit, editNode, selectedNode, useEditor, useNodeCheck } from "../store";
+import { type EditorProps, FormContext } from "./context";
+import { ContractEditor } from "./ContractEditor";
+import { FilterEditor } from "./FilterEditor";
+import { FlowSettings } from "./FlowSettings";
+import { NameInput } from "./inputs";
+import { JoinEditor } from "./JoinEditor";
+import { ManualEditor } from "./ManualEditor";
+import { Problem } from "./Problem";
+import { RenameOffer } from "./RenameOffer";
+import { GroupByEditor, PivotEditor, UnpivotEditor } from "./reshaping";
+import { SchemaForm } from "./SchemaForm";
+import { Wiring } from "./Wiring";
+
+const Generated = ({ node, schema, setParams }: EditorProps) => (
+  <SchemaForm schema={schema} value={node.params} onChange={setParams} />
+);
+
+const HAND_MADE: Record<string, ComponentType<EditorProps>> = {
+  filter: FilterEditor,
+  join: JoinEditor,
+  group_by: GroupByEditor,
+  pivot: PivotEditor,
+  unpivot: UnpivotEditor,
+  manual_input: ManualEditor,
+};
+
+export function SettingsPanel() {
+  const node = useEditor(selectedNode);
+  function onKeyDown(event: KeyboardEvent) {
+    if (
+      event.key === "Escape" &&
+      !event.defaultPrevented &&
+      event.currentTarget.contains(event.target as Node)
+    )
+      focusCanvas();
+  }
+  return (
+    <aside className="panel settings" aria-label="Settings" data-document onKeyDown={onKeyDown}>
+      {node ? <NodeSettings key={node.id} node={node} /> : <FlowSettings />}
+    </aside>
+  );
+}
+
+function NodeSettings({ node }: { node: FlowNode }) {
+  const info = useNodeInfo(node.type);
+  const doc = useEditor((state) => state.doc);
+  const [left, right, check] = [
+    useColumns(node.inputs[0]),
+    useColumns(node.inputs[1]),
+    useNodeCheck(node.id),
+  ];
+  const context = useMemo(() => ({ left, right, check }), [left, right, check]);
+  const Editor = HAND_MADE[node.type] ?? Generated;
+  const setSample = (text: string) =>
+    editNode(node.id, (draft) => {
+      const rows = Number(text.replace(/\D/g, "").slice(0, 12));
+      return rows ? (draft.sample = rows) : delete draft.sample;
+    });
+  return (
+    <Tabs.Root className="panel" defaultValue="settings">
+      <div className="bar">
+        <TabList
+          label="Node"
+          choices={[
+            ["settings", "Settings"],
+            ["contract", node.contract ? "Contract (on)" : "Contract"],
+          ]}
+        />
+        <span className="grow" />
+        <IconButton
+          icon={Trash2}
+          label="Delete this node"
+          onClick={() => {
+            edit((draft) => (remove(draft, [node.id]), []));
+            focusCanvas();
+          }}
+        />
+      </div>
+      <Tabs.Content value="settings" tabIndex={-1}>
+        <div className="scroll form">
+          <div className="stack">
+            <div className="row">
+              <NodeIcon info={info} />
+              <h2 style={{ flex: "none" }}>{info?.title ?? node.type}</h2>
+              <NameInput
+                className="input node-id"
+                label="Name of this node"
+                value={node.id}
+                taken={[...doc.nodes, ...doc.notes].map(({ id }) => id)}
+                onChange={(name) => edit((draft) => (renameNode(draft, node.id, name), name))}
+              />
+            </div>
+            {info && <Help text={info.help.split(/(?<=\.)\s/)[0]!} />}
+            {info && <Wiring node={node} info={info} />}
+          </div>
+          <FormContext value={context}>
+            <div className="stack loose" data-form>
+              {info && (
+                <Editor
+                  node={node}
+                  schema={info.schema}
+                  setParams={(params) => editNode(node.id, (draft) => (draft.params = params))}
+                />
+              )}
+            </div>
+          </FormContext>
+          {info?.role === "source" && node.type !== "manual_input" && (
+            <Field
+              title="Development sample"
+              help="Previews read only this many rows. Runs and downloads read them all."
+            >
+              <TextInput
+                label="Development sample"
+                placeholder="All rows"
+                inputMode="numeric"
+                value={String(node.sample ?? "")}
+                onChange={setSample}
+              />
+            </Field>
+          )}
+        </div>
+      </Tabs.Content>
+      <Tabs.Content value="contract" tabIndex={-1}>
+        <div className="scroll form">
+          <ContractEditor node={node} />
+        </div>
+      </Tabs.Content>
+      <div className="stack remarks" aria-live="polite">
+        <RenameOffer id={node.id} />
+        {check?.problems.map((problem, at) => (
+          <Problem key={at} id={node.id} problem={problem} />
+        ))}
+      </div>
+    </Tabs.Root>
+  );
+}

@@ -1,0 +1,50 @@
+import { type Choices, Select } from "../../ui/controls";
+import { words } from "../../ui/format";
+import { connect, type FlowNode, nodeOf, reach, wireName } from "../document";
+import { type NodeInfo, usePalette } from "../queries";
+import { edit, useEditor } from "../store";
+
+/** A node's wires as lists to choose from, for those who would rather not drag. */
+export function Wiring({ node, info }: { node: FlowNode; info: NodeInfo }) {
+  const doc = useEditor((state) => state.doc);
+  const infos = usePalette().nodes;
+  const after = reach(doc, node.id, "after");
+  const ports = doc.nodes
+    .filter(({ id }) => !after.has(id))
+    .flatMap(({ id, type }) =>
+      (infos.find((other) => other.type === type)?.ports ?? ["main"]).map((port) =>
+        wireName(id, port),
+      ),
+    );
+  const choices: Choices = [
+    ["", "Not connected"],
+    ...ports.map((name): [string, string] => [name, name]),
+  ];
+  const count = info.variadic
+    ? node.inputs.length + 1
+    : Math.max(info.inputs.length, node.inputs.length);
+  const title = (at: number) =>
+    count === 1
+      ? "Input"
+      : info.variadic || !info.inputs[at]
+        ? `Input ${at + 1}`
+        : `${words(info.inputs[at])} input`;
+  const set = (at: number, source: string) =>
+    edit(
+      (draft) =>
+        void (info.variadic && !source
+          ? nodeOf(draft, node.id)!.inputs.splice(at, 1)
+          : connect(draft, { node: node.id, at }, source)),
+    );
+  return Array.from({ length: count }, (_, at) => (
+    <div key={at} className="wiring">
+      <span className="caption">{title(at)}</span>
+      <Select
+        label={title(at)}
+        value={node.inputs[at] ?? ""}
+        choices={choices}
+        onChange={(source) => set(at, source)}
+      />
+    </div>
+  ));
+}

@@ -1,0 +1,35 @@
+import { createContext } from "react";
+import type { Api, Column } from "../../api/client";
+import type { FlowNode, Params } from "../document";
+
+/** JSON Schema, with the server's hints for the form. */
+export interface Schema {
+  type?: string;
+  title?: string;
+  description?: string;
+  default?: unknown;
+  enum?: string[];
+  properties?: Record<string, Schema>;
+  items?: Schema;
+  additionalProperties?: Schema | boolean;
+  "x-widget"?: "column" | "formula" | "query" | "path" | "save_path" | "type" | "value";
+  "x-keys"?: "column";
+  "x-input"?: 1 | "both";
+  "x-advanced"?: boolean;
+  "x-when"?: Record<string, unknown[]>;
+  "x-labels"?: Record<string, string>;
+}
+
+/** What a form's fields know of their node: the columns of its inputs, and its last check. */
+export const FormContext = createContext<{
+  left: Column[];
+  right: Column[];
+  check?: Api["NodeCheck"];
+}>({ left: [], right: [] });
+
+/** What a hand-made editor for a type of node is given. */
+export interface EditorProps {
+  node: FlowNode;
+  schema: Schema;
+  setParams: (params: Params) => void;
+}

@@ -1,0 +1,119 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { ArrowUp, File, FileSpreadsheet, Folder, Upload, Workflow } from "lucide-react";
+import { useState } from "react";
+import { answer, api } from "../api/client";
+import { ask } from "../ui/ask";
+import { Button, IconButton, TextInput } from "../ui/controls";
+import { Dialog } from "../ui/Dialog";
+import { fileSize } from "../ui/format";
+import { Search } from "../ui/Search";
+import { Loaded } from "../ui/states";
+import { chooseFiles, upload } from "./upload";
+
+type Wanted = "data" | "flow" | "folder";
+
+const ICONS = { folder: Folder, data: FileSpreadsheet, flow: Workflow, other: File };
+const TITLES = { data: "Choose a data file", flow: "Open a flow file", folder: "Choose a folder" };
+
+/** Gives an absolute path on the server's machine. */
+export const browse = (wanted: Wanted, base?: string) =>
+  ask<string>((done) => <FileBrowser wanted={wanted} base={base} done={done} />);
+
+function FileBrowser({
+  wanted,
+  base,
+  done,
+}: {
+  wanted: Wanted;
+  base?: string;
+  done: (path?: string) => void;
+}) {
+  const [path, setPath] = useState<string>();
+  const [typed, setTyped] = useState<string>();
+  const listing = useQuery({
+    queryKey: ["files", path, base],
+    queryFn: () => answer(api.GET("/api/files", { params: { query: { path, base } } })),
+    placeholderData: keepPreviousData,
+  });
+  const here = listing.data;
+  const open = (next?: string) => {
+    setPath(next);
+    setTyped(undefined);
+  };
+  async function uploadOne() {
+    const [uploaded] = await upload((await chooseFiles()).slice(0, 1));
+    if (uploaded) done(uploaded);
+  }
+  return (
+    <Dialog title={TITLES[wanted]} width={620} onClose={() => done()}>
+      <form
+        className="row"
+        onSubmit={(event) => {
+          event.preventDefault();
+          open(typed);
+        }}
+      >
+        <IconButton
+          icon={ArrowUp}
+          label="Up one folder"
+          disabled={!here?.parent}
+          onClick={() => open(here?.parent ?? undefined)}
+        />
+        <TextInput label="Folder" value={typed ?? here?.path ?? path ?? ""} onChange={setTyped} />
+      </form>
+      <div className="files">
+        <Loaded query={listing}>
+          {({ path: folder, entries, truncated }) => (
+            <>
+              <Search
+                key={folder}
+                label="Search this folder"
+                items={entries
+                  .filter(
+                    ({ kind }) =>
+                      kind === "folder" ||
+                      kind === wanted ||
+                      (kind === "other" && wanted === "data"),
+                  )
+                  .map(({ name, kind, size }) => {
+                    const [Icon, full] = [ICONS[kind], `${folder.replace(/[\\/]$/, "")}/${name}`];
+                    const after = size !== null && (
+                      <span className="muted small figure">{fileSize(size)}</span>
+                    );
+                    return {
+                      id: name,
+                      label: name,
+                      before: <Icon className="muted" />,
+                      after,
+                      pick: () => (kind === "folder" ? open(full) : done(full)),
+                    };
+                  })}
+              />
+              {truncated && (
+                <p className="muted small">This folder has more files than can be listed.</p>
+              )}
+            </>
+          )}
+        </Loaded>
+      </div>
+      <div className="row">
+        {here?.places.map((place) => (
+          <Button key={place.name} kind="quiet" icon={Folder} onClick={() => open(place.path)}>
+            {place.name}
+          </Button>
+        ))}
+        <span className="grow" />
+        {wanted === "data" && (
+          <Button icon={Upload} onClick={uploadOne}>
+            Upload
+          </Button>
+        )}
+        {wanted === "folder" && (
+          <Button kind="primary" disabled={!here} onClick={() => done(here?.path)}>
+            Use this folder
+          </Button>
+        )}
+      </div>
+    </Dialog>
+  );
+}

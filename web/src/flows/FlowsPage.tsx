@@ -1,0 +1,192 @@
+import "./flows.css";
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Ellipsis, FileUp, Folder, FolderOpen, FolderPlus, Plus, Workflow } from "lucide-react";
+import { Fragment } from "react";
+import { Link, useLocation } from "wouter";
+import { answer, type Api, api } from "../api/client";
+import { RunStatus } from "../runs/RunResult";
+import { Button, IconButton } from "../ui/controls";
+import { when } from "../ui/format";
+import { type Action, Menu } from "../ui/Menu";
+import { Empty, Loaded } from "../ui/states";
+import { TopBar } from "../ui/TopBar";
+import {
+  flowActions,
+  folderActions,
+  newFlow,
+  newFlowReading,
+  newFolder,
+  openFlowFile,
+  openSample,
+  trail,
+} from "./library";
+import { chooseFiles, useFileDrop } from "./upload";
+
+type Perform = (work: () => unknown) => void;
+
+export function FlowsPage({ folder }: { folder?: string }) {
+  const [, go] = useLocation();
+  const library = useQuery({ queryKey: ["library"], queryFn: () => answer(api.GET("/api/flows")) });
+  const samples = useQuery({
+    queryKey: ["samples"],
+    queryFn: () => answer(api.GET("/api/samples")),
+    staleTime: Infinity,
+  });
+  const perform: Perform = useMutation({
+    mutationFn: async (work: () => unknown) => work(),
+    onSettled: () => library.refetch(),
+  }).mutate;
+  const drop = useFileDrop((files) => perform(() => newFlowReading(files, folder)));
+  const starts = [
+    { label: "Open a flow file", icon: FolderOpen, run: () => perform(openFlowFile) },
+    { label: "New folder", icon: FolderPlus, run: () => perform(() => newFolder(folder)) },
+    { label: "New flow", icon: Plus, run: () => perform(() => newFlow(folder)) },
+  ];
+  const openers = (library.data?.flows ?? []).map(({ id, name }) => ({
+    label: `Open ${name}`,
+    icon: Workflow,
+    run: () => go(`/flows/${id}`),
+  }));
+  return (
+    <>
+      <TopBar title="Flows" commands={[...starts, ...openers]} />
+      <main className="scroll" {...drop}>
+        <div className="page">
+          <section className="start" aria-label="Start a flow">
+            <button
+              className="dropzone"
+              onClick={() => perform(async () => newFlowReading(await chooseFiles(), folder))}
+            >
+              <FileUp />
+              <strong>Drop a file here</strong>
+              <span className="muted">
+                or click to choose one. CSV or Parquet, up to ten at once.
+              </span>
+            </button>
+            <div className="stack">
+              <span className="caption">Or try a sample</span>
+              {samples.data?.map(({ name, title, description }) => (
+                <button
+                  key={name}
+                  className="sample"
+                  onClick={() => perform(() => openSample(name))}
+                >
+                  <strong>{title}</strong>
+                  <span className="muted small">{description}</span>
+                </button>
+              ))}
+            </div>
+          </section>
+          <section className="stack loose">
+            <div className="row">
+              <h1 className="grow clip trail">
+                <Link href="/">Flows</Link>
+                {trail(library.data?.folders ?? [], folder).map(({ id, name }) => (
+                  <Fragment key={id}>
+                    {" "}
+                    / <Link href={`/folders/${id}`}>{name}</Link>
+                  </Fragment>
+                ))}
+              </h1>
+              {starts.map(({ label, icon, run }) => (
+                <Button
+                  key={label}
+                  icon={icon}
+                  kind={icon === Plus ? "primary" : undefined}
+                  onClick={run}
+                >
+                  {label}
+                </Button>
+              ))}
+            </div>
+            <Loaded query={library}>
+              {(data) => <Contents library={data} folder={folder ?? null} perform={perform} />}
+            </Loaded>
+          </section>
+        </div>
+      </main>
+    </>
+  );
+}
+
+function Contents({
+  library,
+  folder,
+  perform,
+}: {
+  library: Api["Library"];
+  folder: string | null;
+  perform: Perform;
+}) {
+  const folders = library.folders.filter(({ parent_id }) => parent_id === folder);
+  const flows = library.flows.filter(({ folder_id }) => folder_id === folder);
+  if (!folders.length && !flows.length)
+    return (
+      <Empty icon={Workflow} title="No flows here yet">
+        Drop a file above, or open a sample.
+      </Empty>
+    );
+  const menu = (name: string, actions: Action[]) => (
+    <td className="number">
+      <Menu actions={actions.map((action) => ({ ...action, run: () => perform(action.run!) }))}>
+        <IconButton icon={Ellipsis} label={`Actions for ${name}`} />
+      </Menu>
+    </td>
+  );
+  return (
+    <table className="list">
+      <thead>
+        <tr>
+          <th style={{ width: "50%" }}>Name</th>
+          <th className="number">Nodes</th>
+          <th>Changed</th>
+          <th>Last run</th>
+          <th>
+            <span className="unseen">Actions</span>
+          </th>
+        </tr>
+      </thead>
+      <tbody>
+        {folders.map((inner) => (
+          <tr key={inner.id}>
+            <td colSpan={4}>
+              <Link className="row" href={`/folders/${inner.id}`}>
+                <Folder className="muted" />
+                {inner.name}
+              </Link>
+            </td>
+            {menu(inner.name, folderActions(inner, library.folders))}
+          </tr>
+        ))}
+        {flows.map((flow) => (
+          <tr key={flow.id}>
+            <td>
+              <Link className="row" href={`/flows/${flow.id}`}>
+                <Workflow className="muted" />
+                {flow.name}
+                {flow.path && (
+                  <span className="badge" title={flow.path}>
+                    File
+                  </span>
+                )}
+                {flow.has_draft && <span className="badge">Unsaved</span>}
+              </Link>
+            </td>
+            <td className="number muted">{flow.node_count}</td>
+            <td className="muted figure">{when(flow.updated_at)}</td>
+            <td>
+              {flow.last_run ? (
+                <Link href={`/runs/${flow.last_run.id}`}>
+                  <RunStatus run={flow.last_run} />
+                </Link>
+              ) : (
+                <span className="muted">Never</span>
+              )}
+            </td>
+            {menu(flow.name, flowActions(flow, library.folders))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

@@ -1,0 +1,126 @@
+/** What can be done to saved flows and their folders. */
+import { Copy, FolderInput, History, Pencil, Trash2 } from "lucide-react";
+import { navigate } from "wouter/use-browser-location";
+import { answer, type Api, api } from "../api/client";
+import { addReaders, emptyDocument } from "../editor/document";
+import { askFor, askName, confirm } from "../ui/ask";
+import { type Choices, Select } from "../ui/controls";
+import type { Action } from "../ui/Menu";
+import { browse } from "./FileBrowser";
+import { pathSetting, stem, upload } from "./upload";
+
+type Folder = Api["Folder"];
+
+const open = (flow: Api["OpenFlow"]) => navigate(`/flows/${flow.id}`);
+const byId = (id: string) => ({ params: { path: { id } } });
+
+export async function newFlow(folder_id?: string) {
+  open(await answer(api.POST("/api/flows", { body: { folder_id } })));
+}
+
+export async function newFlowReading(files: File[], folder_id?: string) {
+  const paths = await upload(files);
+  if (!paths[0]) return;
+  // Uploads and workspace flows share one folder, so a file's name is its path.
+  const base = paths[0].replace(/[\\/][^\\/]*$/, "");
+  const document = emptyDocument();
+  addReaders(
+    document,
+    paths.map((path) => pathSetting(path, base)),
+  );
+  open(
+    await answer(api.POST("/api/flows", { body: { name: stem(paths[0]), folder_id, document } })),
+  );
+}
+
+export async function openSample(name: string) {
+  open(await answer(api.POST("/api/samples/{name}", { params: { path: { name } } })));
+}
+
+export async function openFlowFile() {
+  const path = await browse("flow");
+  if (path) open(await answer(api.POST("/api/flows/open", { body: { path } })));
+}
+
+export async function newFolder(parent_id?: string) {
+  const name = await askName("New folder", "Create");
+  if (name) await answer(api.POST("/api/folders", { body: { name, parent_id } }));
+}
+
+/** A folder and those that hold it, from the top. */
+export function trail(folders: Folder[], id?: string | null): Folder[] {
+  const folder = folders.find((known) => known.id === id);
+  return folder ? [...trail(folders, folder.parent_id), folder] : [];
+}
+
+async function askFolder(folders: Folder[], current: string | null) {
+  const paths: Choices = folders.map(({ id }) => [
+    id,
+    trail(folders, id)
+      .map(({ name }) => name)
+      .join(" / "),
+  ]);
+  const choices: Choices = [["", "All flows"], ...paths.sort((a, b) => a[1].localeCompare(b[1]))];
+  const chosen = await askFor({
+    title: "Move to a folder",
+    action: "Move",
+    initial: current ?? "",
+    body: (value, set) => <Select label="Folder" value={value} onChange={set} choices={choices} />,
+  });
+  return chosen === "" ? null : chosen;
+}
+
+export function flowActions(
+  { id, name, path, folder_id }: Api["FlowCard"],
+  folders: Folder[],
+): Action[] {
+  async function rename() {
+    const chosen = await askName("Rename flow", "Rename", name);
+    if (chosen) await answer(api.PATCH("/api/flows/{id}", { ...byId(id), body: { name: chosen } }));
+  }
+  async function move() {
+    const chosen = await askFolder(folders, folder_id);
+    if (chosen !== undefined)
+      await answer(api.PATCH("/api/flows/{id}", { ...byId(id), body: { folder_id: chosen } }));
+  }
+  async function duplicate() {
+    const { flow, warnings } = await answer(api.POST("/api/flows/{id}/duplicate", byId(id)));
+    if (warnings.length && (await confirm(`Made “${flow.name}”`, "Open it", warnings.join("\n"))))
+      open(flow);
+  }
+  async function remove() {
+    const effect = path
+      ? `Its versions and draft are deleted. The file ${path} stays.`
+      : "The flow and all its versions are deleted for good. Files that it wrote stay.";
+    if (await confirm(`Delete “${name}”?`, "Delete", effect))
+      await answer(api.DELETE("/api/flows/{id}", byId(id)));
+  }
+  return [
+    { label: "Rename", icon: Pencil, run: rename },
+    { label: "Move", icon: FolderInput, run: move },
+    { label: "Duplicate", icon: Copy, run: duplicate },
+    { label: "Versions", icon: History, run: () => navigate(`/flows/${id}/versions`) },
+    { label: "Delete", icon: Trash2, run: remove },
+  ];
+}
+
+export function folderActions({ id, name, parent_id }: Folder, folders: Folder[]): Action[] {
+  async function rename() {
+    const chosen = await askName("Rename folder", "Rename", name);
+    if (chosen)
+      await answer(api.PATCH("/api/folders/{id}", { ...byId(id), body: { name: chosen } }));
+  }
+  async function move() {
+    const chosen = await askFolder(
+      folders.filter((other) => !trail(folders, other.id).some((above) => above.id === id)),
+      parent_id,
+    );
+    if (chosen !== undefined)
+      await answer(api.PATCH("/api/folders/{id}", { ...byId(id), body: { parent_id: chosen } }));
+  }
+  return [
+    { label: "Rename", icon: Pencil, run: rename },
+    { label: "Move", icon: FolderInput, run: move },
+    { label: "Delete", icon: Trash2, run: () => answer(api.DELETE("/api/folders/{id}", byId(id))) },
+  ];
+}

@@ -1,0 +1,51 @@
+import "@fontsource-variable/inter";
+import "./ui/tokens.css";
+import "./ui/ui.css";
+import { MutationCache, QueryClient, QueryClientProvider } from "@tanstack/react-query";
+import { lazy, StrictMode, Suspense } from "react";
+import { createRoot } from "react-dom/client";
+import { toast, Toaster } from "sonner";
+import { Link, Route, Switch } from "wouter";
+import { FlowsPage } from "./flows/FlowsPage";
+import { RunsPage } from "./runs/RunsPage";
+import { Prompts } from "./ui/ask";
+import { CrashGuard, Empty, Loading } from "./ui/states";
+
+const EditorPage = lazy(() => import("./editor/EditorPage"));
+const VersionsPage = lazy(() => import("./editor/history/VersionsPage"));
+
+const client = new QueryClient({
+  // The server is usually on this machine, so it is there when the network is not.
+  defaultOptions: {
+    queries: { retry: false, networkMode: "always" },
+    mutations: { networkMode: "always" },
+  },
+  mutationCache: new MutationCache({ onError: (error) => void toast.error(error.message) }),
+});
+
+createRoot(document.getElementById("root")!).render(
+  <StrictMode>
+    <QueryClientProvider client={client}>
+      <CrashGuard>
+        <Suspense fallback={<Loading />}>
+          <Switch>
+            <Route path="/">{() => <FlowsPage />}</Route>
+            <Route path="/folders/:id">{({ id }) => <FlowsPage folder={id} />}</Route>
+            <Route path="/flows/:id">{({ id }) => <EditorPage key={id} id={id} />}</Route>
+            <Route path="/flows/:id/versions/:number?">
+              {({ id, number }) => <VersionsPage id={id} number={Number(number)} />}
+            </Route>
+            <Route path="/runs/:id?">{({ id }) => <RunsPage id={id} />}</Route>
+            <Route>
+              <Empty title="There is no such page">
+                <Link href="/">Go to your flows</Link>
+              </Empty>
+            </Route>
+          </Switch>
+        </Suspense>
+      </CrashGuard>
+      <Prompts />
+      <Toaster position="bottom-center" toastOptions={{ className: "toast" }} />
+    </QueryClientProvider>
+  </StrictMode>,
+);

@@ -1,0 +1,70 @@
+/** Dialogs that are awaited, as the browser's own `confirm` and `prompt` are. */
+import { type ReactNode, useState } from "react";
+import { create } from "zustand";
+import { Button, TextInput } from "./controls";
+import { Dialog } from "./Dialog";
+
+const useOpen = create<{ dialog: ReactNode }>(() => ({ dialog: null }));
+
+export const Prompts = () => useOpen((state) => state.dialog);
+
+/** Shows a dialog until it calls `done`; with no value, it was dismissed. */
+export function ask<T>(render: (done: (value?: T) => void) => ReactNode): Promise<T | undefined> {
+  return new Promise((resolve) => {
+    const dialog = render((value) => {
+      useOpen.setState({ dialog: null });
+      resolve(value);
+    });
+    useOpen.setState({ dialog });
+  });
+}
+
+interface Question<T> {
+  title: string;
+  action: string;
+  initial: T;
+  body: (value: T, set: (value: T) => void) => ReactNode;
+}
+
+function Form<T>({
+  title,
+  action,
+  initial,
+  body,
+  done,
+}: Question<T> & { done: (value?: T) => void }) {
+  const [value, set] = useState(initial);
+  return (
+    <Dialog title={title} onClose={() => done()}>
+      <form
+        className="stack loose"
+        onSubmit={(event) => {
+          event.preventDefault();
+          done(value);
+        }}
+      >
+        {body(value, set)}
+        <div className="row end">
+          <Button onClick={() => done()}>Cancel</Button>
+          <Button type="submit" kind="primary">
+            {action}
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+export const askFor = <T,>(question: Question<T>) =>
+  ask<T>((done) => <Form key={question.title} {...question} done={done} />);
+
+export const askName = (title: string, action: string, initial = "") =>
+  askFor({
+    title,
+    action,
+    initial,
+    body: (value, set) => <TextInput label="Name" required value={value} onChange={set} />,
+  });
+
+export const confirm = (title: string, action: string, text: string) =>
+  askFor({ title, action, initial: true, body: () => <p className="lines">{text}</p> });

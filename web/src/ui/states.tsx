@@ -1,0 +1,93 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import { CircleAlert, Info, LoaderCircle, type LucideIcon, TriangleAlert } from "lucide-react";
+import { Component, type ReactNode, useEffect, useState } from "react";
+import { Button } from "./controls";
+import { seconds } from "./format";
+
+export const Spinner = () => <LoaderCircle className="spin" />;
+
+export const Loading = () => (
+  <div className="state" role="status">
+    <Spinner />
+    Loading…
+  </div>
+);
+
+export function Empty({
+  icon: Icon,
+  title,
+  children,
+}: {
+  icon?: LucideIcon;
+  title: string;
+  children?: ReactNode;
+}) {
+  return (
+    <div className="state">
+      {Icon && <Icon />}
+      <strong>{title}</strong>
+      {children}
+    </div>
+  );
+}
+
+export function Failed({ error, retry }: { error: Error; retry: () => unknown }) {
+  return (
+    <div className="state" data-tone="danger" role="alert">
+      <CircleAlert />
+      <p className="lines">{error.message}</p>
+      <Button onClick={retry}>Try again</Button>
+    </div>
+  );
+}
+
+/** A query's data, or its loading or error state. */
+export function Loaded<T>({
+  query,
+  children,
+}: {
+  query: UseQueryResult<T>;
+  children: (data: T) => ReactNode;
+}) {
+  if (query.error) return <Failed error={query.error} retry={() => query.refetch()} />;
+  return query.data === undefined ? <Loading /> : children(query.data);
+}
+
+const NOTICE_ICONS = { info: Info, warning: TriangleAlert, danger: CircleAlert };
+
+export function Notice({
+  tone,
+  children,
+}: {
+  tone: keyof typeof NOTICE_ICONS;
+  children: ReactNode;
+}) {
+  const Icon = NOTICE_ICONS[tone];
+  return (
+    <div className="notice" data-tone={tone}>
+      <Icon />
+      <div className="stack grow lines">{children}</div>
+    </div>
+  );
+}
+
+/** The time since `start`, or since it appeared. */
+export function Elapsed({ start }: { start?: number }) {
+  const [elapsed, setElapsed] = useState(0);
+  useEffect(() => {
+    const from = start ?? Date.now();
+    const timer = setInterval(() => setElapsed(Date.now() - from), 100);
+    return () => clearInterval(timer);
+  }, [start]);
+  return <span className="figure">{seconds(elapsed)}</span>;
+}
+
+export class CrashGuard extends Component<{ children: ReactNode }, { error?: Error }> {
+  state: { error?: Error } = {};
+  static getDerivedStateFromError = (error: Error) => ({ error });
+
+  render() {
+    const { error } = this.state;
+    return error ? <Failed error={error} retry={() => location.reload()} /> : this.props.children;
+  }
+}
