@@ -2,14 +2,17 @@
 
 import re
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
 from headrace.plan.values import text_of
 
-# How far ahead an item that changed is looked for.
+# How far from its place an item that changed is looked for.
 _WINDOW = 20
+_INDEX = re.compile("0|[1-9][0-9]{0,9}")
+
+_Traits = set[tuple[str | None, Hashable]]
 
 
 def same(a: Any, b: Any) -> bool:
@@ -19,9 +22,7 @@ def same(a: Any, b: Any) -> bool:
 
 def key_order(keys: Iterable[str]) -> list[str]:
     """As a browser holds them: it puts keys that are whole numbers first, rising."""
-    return sorted(
-        keys, key=lambda key: int(key) if re.fullmatch("0|[1-9][0-9]{0,9}", key) else 1e10
-    )
+    return sorted(keys, key=lambda key: int(key) if _INDEX.fullmatch(key) else 1e10)
 
 
 def origins(before: Sequence[Any], after: Sequence[Any]) -> list[int | None]:
@@ -37,20 +38,32 @@ def origins(before: Sequence[Any], after: Sequence[Any]) -> list[int | None]:
             if found[at] is None and (equal := places[identify(item)]):
                 free.remove(equal[0])
                 found[at] = equal.popleft()
-    start = 0
-    for at, item in enumerate(after):
-        if found[at] is None:
-            near = [place for place in range(start, start + _WINDOW) if place in free]
-            likeness = {place: _likeness(before[place], item) for place in near}
-            found[at] = max(filter(likeness.get, near), key=likeness.__getitem__, default=None)
-        if (origin := found[at]) is not None:
-            free.discard(origin)
-            start = origin + 1
+    for *_, at, place in sorted(_candidates(before, after, found, free)):
+        if found[at] is None and place in free:
+            free.remove(place)
+            found[at] = place
     return found
+
+
+def _candidates(
+    before: Sequence[Any], after: Sequence[Any], found: list[int | None], free: set[int]
+) -> Iterator[tuple[int, int, int, int]]:
+    """Pairs of leftover items, which sort with the most alike first, then the nearest."""
+    traits = {place: _traits(before[place]) for place in free}
+    expected = -1
+    for at, origin in enumerate(found):
+        expected = expected + 1 if origin is None else origin
+        if origin is None:
+            own = _traits(after[at])
+            for place in free.intersection(range(expected - _WINDOW, expected + _WINDOW)):
+                if likeness := _likeness(traits[place], own):
+                    yield -likeness, abs(place - expected), at, place
 
 
 def _mark(value: Any) -> Hashable:
     match value:
+        case str():
+            return value
         case dict():
             return "mapping", *((key, _mark(value[key])) for key in key_order(value))
         case list() | tuple():
@@ -67,12 +80,15 @@ def _name(item: Any) -> Hashable:
     return None if name is None else _mark(name)
 
 
-def _likeness(old: Any, new: Any) -> int:
+def _traits(item: Any) -> _Traits:
+    if isinstance(item, dict):
+        return {(None, "mapping"), *((key, _mark(value)) for key, value in item.items())}
+    return {(None, "list" if isinstance(item, list) else "value")}
+
+
+def _likeness(old: _Traits, new: _Traits) -> int:
     """Zero if one cannot be an edit of the other."""
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return isinstance(old, dict | list) == isinstance(new, dict | list)
-    differing = {key for key in {*old, *new} if not same(old.get(key), new.get(key))}
+    differing = {key for key, _ in old ^ new}
     # Another node in a deleted one's place should not inherit its comments.
-    if "id" in differing and differing - {"id", "inputs"}:
-        return 0
-    return 1 + len(new.keys() - differing)
+    is_another = "id" in differing and differing - {"id", "inputs"}
+    return 0 if is_another else len(old & new)

@@ -96,14 +96,22 @@ def _restored(stored: Any, seen: Any, sent: Any, is_row: bool = False) -> Any:
     if all(isinstance(value, dict) for value in (stored, seen, sent)):
         # What the browser never saw, it did not remove.
         kept = {key: value for key, value in stored.items() if key not in seen}
+        renamed = _renamed(seen, sent)
         for key, value in sent.items():
-            known = key in stored and key in seen
-            kept[key] = _restored(stored[key], seen[key], value, key == "rows") if known else value
+            was = renamed.get(key, key)
+            known = was in stored and was in seen
+            kept[key] = _restored(stored[was], seen[was], value, key == "rows") if known else value
         # In a typed-in table, the order of the keys is that of the columns.
         moved = key_order(k for k in seen if k in sent) != key_order(k for k in sent if k in seen)
         order = list(sent) if is_row and moved else _merged_order(stored, sent)
         return {key: kept[key] for key in order if key in kept}
     return sent
+
+
+def _renamed(seen: Doc, sent: Doc) -> dict[str, str]:
+    """Each new key that has the value of a key that went, with that key."""
+    come, gone = [k for k in sent if k not in seen], [k for k in seen if k not in sent]
+    return {new: old for new, old in zip(come, gone, strict=False) if same(sent[new], seen[old])}
 
 
 def _merged_order(stored: Doc, sent: Doc) -> list[str]:
@@ -122,7 +130,7 @@ def _entry(raw: Doc) -> Doc:
     entry = {key: plain(value) for key, value in _typed(raw).items() if value is not None}
     params = raw.get("params")
     if raw.get("type") == "fill_null" and isinstance(params, dict):
-        # This value's type chooses the columns, so 0.0 must stay a number.
+        # This value's type chooses the columns, so 0.50 must stay a number.
         value = params.get("value")
         if isinstance(value, Decimal) and Decimal(repr(float(value))) == value:
             entry["params"]["value"] = float(value)

@@ -141,7 +141,7 @@ def _find(connection: Connection, id: str, lock: bool = False) -> Run:
 
 
 def _process(pid: int) -> str | None:
-    """With its age at boot, because ids are used again and clocks are set."""
+    """With its start, counted from boot, because ids are used again and clocks are set."""
     try:
         return f"{pid}@{psutil.Process(pid).create_time() - psutil.boot_time():.2f}"
     except psutil.Error:

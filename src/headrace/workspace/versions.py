@@ -8,7 +8,7 @@ from sqlalchemy import select
 
 from headrace.errors import HeadraceError
 from headrace.flow.diff import Change, changes
-from headrace.flow.document import Doc
+from headrace.flow.document import FORMAT, Doc
 from headrace.flow.matching import same
 from headrace.flow.plain import edited, equivalent
 from headrace.flow.saving import SavedFile
@@ -112,8 +112,11 @@ def _snapshot(flow: Record, latest: Record, sent: Doc) -> Snapshot | None:
     data = edited(file.data, sent)
     if same(data, file.data):
         return None
+    if not data.keys() & {"format", "nodes"}:
+        data = {"format": FORMAT} | data
     if data.get("id") is None:
         head = {"format": data["format"]} if next(iter(data), None) == "format" else {}
+        # Starting with a letter, it needs no quotes.
         data = head | {"id": None} | data | {"id": f"f{new_id()[1:]}"}
     return disk.snapshot(file.holding(data))
 

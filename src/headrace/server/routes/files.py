@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from anyio import from_thread
-from fastapi import APIRouter, HTTPException, Request
-from starlette.requests import ClientDisconnect
+from fastapi import APIRouter, Request
 
 from headrace.server.routes import CurrentUser, CurrentWorkspace
 from headrace.workspace import browsing, uploads
 from headrace.workspace.browsing import Listing
-from headrace.workspace.errors import TooLarge
 from headrace.workspace.uploads import Uploaded
 
 router = APIRouter(tags=["files"])
@@ -30,12 +28,7 @@ def upload(workspace: CurrentWorkspace, user: CurrentUser, name: str, request: R
     """Keep the body as a file of the workspace. A different file of that name is left alone."""
     length = request.headers.get("content-length", "")
     size = int(length) if length.isdecimal() else None
-    try:
-        return uploads.upload(workspace, user, name, _chunks(request), size)
-    except TooLarge as error:
-        raise HTTPException(413, str(error)) from None
-    except ClientDisconnect:
-        raise HTTPException(400, "the upload was broken off") from None
+    return uploads.upload(workspace, user, name, _chunks(request), size)
 
 
 def _chunks(request: Request) -> Iterator[bytes]:
