@@ -1,12 +1,16 @@
 import os
+import warnings
 from pathlib import Path
 
 import pytest
-from fastapi.testclient import TestClient
 
 from benchmarks.server import running
 from headrace.server.access import Access
 from headrace.server.app import create_app
+
+with warnings.catch_warnings():
+    warnings.filterwarnings("ignore", "Using `httpx` with")
+    from fastapi.testclient import TestClient
 
 
 @pytest.fixture

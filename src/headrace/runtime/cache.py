@@ -41,6 +41,9 @@ class StepCache:
         """So that one step never pushes out all the others."""
         return self.max_bytes // 4
 
+    def has(self, key: str) -> bool:
+        return self._touched(key) is not None
+
     def source(self, key: str, schema: Schema) -> CachedRows | None:
         path = self._touched(key)
         return CachedRows(path, schema) if path else None
@@ -71,10 +74,13 @@ class StepCache:
         draft = self.folder / f"{uuid.uuid4().hex}.partial"
         try:
             yield draft
+            is_small = draft.stat().st_size < self.max_bytes / 10_000
             draft.replace(self.folder / key)
         finally:
             draft.unlink(missing_ok=True)
-        self._evict()
+        # Looking over the folder takes milliseconds, which not every preview should pay.
+        if not is_small or draft.name.startswith("0"):
+            self._evict()
 
     def _touched(self, key: str) -> Path | None:
         try:

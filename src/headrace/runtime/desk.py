@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from headrace.errors import HeadraceError
-from headrace.runtime import tasks
+from headrace.runtime import filling, tasks
 from headrace.runtime.cache import StepCache
 from headrace.runtime.pool.job import Cancelled, Job, WorkerFailed
 from headrace.runtime.pool.pool import LaneName, Pool
@@ -19,6 +19,7 @@ Answer = TypeVar("Answer")
 
 # Steps are cached only after a pause, so that it takes nothing from someone who is typing.
 _PAUSE_SECONDS = 0.3
+_IDLE_WORKER_MB = 300
 
 
 class Desk:
@@ -29,8 +30,6 @@ class Desk:
         )
         self._filling: asyncio.Task[None] | None = None
         self._filling_key: str | None = None
-        # Steps whose caching cost a worker, or took too long.
-        self._given_up: set[str] = set()
 
     async def ask(
         self, lane: LaneName, name: str, task: Callable[[Asked, StepCache], Answer], request: Asked
@@ -41,7 +40,7 @@ class Desk:
 
     async def preview(self, request: PreviewRequest) -> bytes:
         body, uncached = await self.ask("preview", "preview", tasks.first_rows, request)
-        if uncached and self._given_up.isdisjoint(uncached) and uncached[0] != self._filling_key:
+        if uncached and uncached[0] != self._filling_key:
             if self._filling:
                 self._filling.cancel()
             self._filling_key = uncached[0]
@@ -50,9 +49,14 @@ class Desk:
 
     async def _fill(self, request: PreviewRequest, keys: list[str]) -> None:
         await asyncio.sleep(_PAUSE_SECONDS)
+        limits = self._limits
+        # Nobody asked for this work, so it may not take much of the machine.
+        memory = min(limits.worker_memory_mb, limits.cache_mb + _IDLE_WORKER_MB)
+        arguments = request, self._cache
+        job = Job("cache", tasks.fill_cache, arguments, limits.preview_timeout_seconds, memory)
         try:
             with suppress(HeadraceError, Cancelled):
-                await self.ask("background", "cache", tasks.fill_cache, request)
+                await self._pool.perform("background", job)
         except WorkerFailed:
-            self._given_up.update(keys)
+            filling.give_up(self._cache, keys)
         self._filling_key = None

@@ -26,7 +26,7 @@ def notes(session: Session, cache: StepCache, node: str) -> list[str]:
         f'"{step.id}" is too big to cache ({reason.decode()}), so previews compute it afresh. '
         "A sample on its source makes them faster."
         for step, table in _worth_caching(session, node)
-        if (reason := cache.data(_refusal(session, table)))
+        if (reason := cache.data(_refusal(session.key(table))))
     ]
 
 
@@ -39,7 +39,13 @@ def fill(session: Session, cache: StepCache, node: str) -> None:
                 bounds.write(session, table, draft)
         except (HeadraceError, OSError):
             # A step can fail on rows or columns that no preview reads. That needs no note.
-            cache.put_data(_refusal(session, table), bounds.passed.encode())
+            cache.put_data(_refusal(session.key(table)), bounds.passed.encode())
+
+
+def give_up(cache: StepCache, keys: list[str]) -> None:
+    """For when `fill` was stopped: blame the step that it had reached."""
+    if key := next((key for key in keys if _is_missing(cache, key)), None):
+        cache.put_data(_refusal(key), b"it takes too much time or memory")
 
 
 def _worth_caching(session: Session, node: str) -> list[tuple[Step, Relation]]:
@@ -59,14 +65,16 @@ def _missing(session: Session, cache: StepCache, node: str) -> list[tuple[Step, 
     return [
         (step, table)
         for step, table in _worth_caching(session, node)
-        if not any(map(is_volatile, walk([table])))
-        and not cache.source(session.key(table), table.schema)
-        and cache.data(_refusal(session, table)) is None
+        if _is_missing(cache, session.key(table)) and not any(map(is_volatile, walk([table])))
     ]
 
 
-def _refusal(session: Session, table: Relation) -> str:
-    return digest(session.key(table), "refused")
+def _is_missing(cache: StepCache, key: str) -> bool:
+    return not cache.has(key) and not cache.has(_refusal(key))
+
+
+def _refusal(key: str) -> str:
+    return digest(key, "refused")
 
 
 class _Bounds:

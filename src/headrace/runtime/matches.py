@@ -101,7 +101,8 @@ def _suggestions(
             score = share * (0.25 + likeness[a, b] ** 2) * (0.25 + _uniqueness(rights, b))
             scores[a, b, share] = score
     best = nlargest(MOST_SUGGESTIONS, scores, key=scores.__getitem__)
-    return [KeySuggestion(left=a, right=b, share=share) for a, b, share in best]
+    close = [key for key in best if scores[key] >= scores[best[0]] / 3]
+    return [KeySuggestion(left=a, right=b, share=share) for a, b, share in close]
 
 
 def _is_keylike(type: Type) -> bool:

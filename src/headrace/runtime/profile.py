@@ -160,7 +160,8 @@ def _whole_ranges(numbers: pl.Series, spell: Callable[[int], str]) -> list[Bin]:
     for start in range(low, high + 1, width):
         ends = dict.fromkeys(map(spell, (start, min(start + width - 1, high))))
         labels.append(f" {_DASH} ".join(ends))
-    return _bins(((numbers.cast(pl.Int128) - low) // width).cast(pl.Int64), labels)
+    slot = (pl.first().cast(pl.Int128) - low) // width
+    return _bins(numbers.to_frame().select(slot.cast(pl.Int64)).to_series(), labels)
 
 
 def _bins(slots: pl.Series, labels: list[str]) -> list[Bin]:

@@ -3,15 +3,12 @@
 import asyncio
 import datetime as dt
 from collections.abc import AsyncIterator
-from pathlib import Path
 from typing import Any
 
 from headrace.errors import HeadraceError
-from headrace.flow.document import FlowFile
 from headrace.runtime import tasks
 from headrace.runtime.pool.job import Cancelled, Job, WorkerFailed
 from headrace.runtime.pool.pool import Pool
-from headrace.runtime.requests import FlowRequest
 from headrace.workspace import User, Workspace
 from headrace.workspace.runs import Run, RunOutput, get_run, start_run, update_run
 
@@ -23,13 +20,11 @@ class Runner:
         self._pool, self._workspace = pool, workspace
         self._going: dict[str, tuple[Job, asyncio.Task[None]]] = {}
 
-    async def start(
-        self, user: User, flow_id: str, name: str, request: FlowRequest, production: bool
-    ) -> Run:
-        document = FlowFile.of(request.flow, Path()).document
-        engine = document.production_engine if production else document.development_engine
+    async def start(self, user: User, flow_id: str, name: str, order: tasks.RunOrder) -> Run:
+        document = order.flow.document
+        engine = document.production_engine if order.production else document.development_engine
         run = await asyncio.to_thread(start_run, self._workspace, user, flow_id, name, engine)
-        job = Job("run", tasks.run_flow, (request, production))
+        job = Job("run", tasks.run_flow, (order,))
         self._going[run.id] = job, asyncio.create_task(self._see_through(user, run.id, job))
         return run
 

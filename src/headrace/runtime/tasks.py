@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from headrace.errors import HeadraceError
+from headrace.errors import HeadraceError, check_unicode
 from headrace.flow.document import FlowFile
 from headrace.formats.csv import CsvWriter
 from headrace.formats.parquet import ParquetWriter
@@ -56,16 +56,22 @@ class Previewed(NamedTuple):
     uncached: list[str]
 
 
+class RunOrder(NamedTuple):
+    flow: FlowFile
+    params: dict[str, Any]
+    production: bool
+
+
 class Progress(NamedTuple):
     engine: str
     outputs: list[Written]
     warnings: list[str]
 
 
-def _session(
-    request: requests.FlowRequest, cache: StepCache | None, production: bool = False
-) -> Session:
+def _session(request: requests.FlowRequest, cache: StepCache | None) -> Session:
     """With the cache comes the development sample. Without it, every row is read afresh."""
+    for text in (request.folder or "", *(request.params or ())):
+        check_unicode(text)
     if "\0" in (request.folder or ""):
         raise HeadraceError("the folder holds a character that no folder name can")
     flow = FlowFile.of(request.flow, (home() / "files").absolute() / (request.folder or ""))
@@ -73,7 +79,6 @@ def _session(
         flow,
         request.params,
         request.engine,
-        production=production,
         sample=cache is not None,
         outside=True,
         cache=cache,
@@ -152,8 +157,8 @@ def write_download(request: requests.DownloadRequest, path: Path) -> None:
         session.execute([(table, lambda rows: writer.write(rows, file, None))])
 
 
-def run_flow(link: Link, request: requests.FlowRequest, production: bool) -> Progress:
-    session = _session(request, None, production)
+def run_flow(link: Link, order: RunOrder) -> Progress:
+    session = Session(order.flow, order.params, production=order.production, outside=True)
     outputs: list[Written] = []
     warnings: list[str] = []
 

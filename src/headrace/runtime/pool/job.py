@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from headrace.errors import HeadraceError
+
 
 class WorkerFailed(Exception):
     """A task failed through no fault that its flow could show."""
@@ -27,9 +29,14 @@ class Job:
     function: Callable[..., Any]
     arguments: tuple[Any, ...] = ()
     timeout: float | None = None
+    # In place of the limit that every worker has.
+    memory_mb: float | None = None
     on_start: Callable[[], None] | None = None
     on_progress: Callable[[Any], None] | None = None
     cancelled: asyncio.Event = field(default_factory=asyncio.Event)
 
     def pickled(self) -> bytes:
-        return pickle.dumps((self.function, self.arguments, self.on_progress is not None))
+        try:
+            return pickle.dumps((self.function, self.arguments, self.on_progress is not None))
+        except RecursionError:
+            raise HeadraceError("the flow's settings are nested too deeply") from None

@@ -11,7 +11,7 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
-from threading import Lock, Thread
+from threading import Lock, Thread, get_ident
 from typing import BinaryIO, NoReturn
 
 from headrace.errors import HeadraceError
@@ -29,7 +29,7 @@ class Link:
         self._tasks: SimpleQueue[bytes] = SimpleQueue()
         # The main thread only queues what it says, so a cancel never cuts a message in half.
         self._outbox: SimpleQueue[bytes] = SimpleQueue()
-        self._turn = Lock()
+        self._main, self._turn = get_ident(), Lock()
         self._busy = self._cancelled = self._interruptible = False
         self._status: Callable[[], object] | None = None
 
@@ -50,6 +50,8 @@ class Link:
             Thread(target=work, daemon=True).start()
         while True:
             answer = packed(*self._outcome(self._tasks.get()))
+            if self._cancelled:
+                _outlast_interrupt()
             self._busy, self._status = False, None
             self._outbox.put(answer)
 
@@ -73,8 +75,8 @@ class Link:
             self._interruptible = False
 
     def _interrupted(self, *_: object) -> None:
-        if self._interruptible and self._cancelled:
-            self._interruptible = False
+        is_unwinding = isinstance(sys.exception(), KeyboardInterrupt)
+        if self._interruptible and self._cancelled and not is_unwinding:
             raise KeyboardInterrupt
 
     def _listen(self) -> NoReturn:
@@ -87,11 +89,14 @@ class Link:
                 self._outbox.put(packed("began"))
                 self._tasks.put(task)
                 continue
-            with self._turn:
-                self._cancelled = True
-                if self._interruptible:
-                    signal.raise_signal(signal.SIGINT)
+            self._cancelled = True
+            self._signal()
         _leave()
+
+    def _signal(self) -> None:
+        with self._turn:
+            if self._cancelled and self._interruptible:
+                signal.pthread_kill(self._main, signal.SIGINT)
 
     def _speak(self) -> NoReturn:
         with suppress(OSError):
@@ -104,8 +109,21 @@ class Link:
         while True:
             time.sleep(_BEAT_SECONDS)
             if self._busy:
+                # Again, for an engine can miss a signal, or take it for an error of its own.
+                self._signal()
                 status = self._status
                 self._outbox.put(packed("progress", status()) if status else packed("beat"))
+
+
+def _outlast_interrupt() -> None:
+    """Polars goes on refusing work until the last thread that was interrupted has left it."""
+    import polars as pl  # noqa: PLC0415 - it starts threads, so not before the priority is set
+
+    while True:
+        with suppress(KeyboardInterrupt):
+            pl.LazyFrame({"probe": [1]}).sum().collect()
+            return
+        time.sleep(0.005)
 
 
 def _failure(error: BaseException) -> tuple[Kind, str]:

@@ -20,6 +20,8 @@ from headrace.runtime.pool.messages import HEADER, Message, packed, unpacked
 from headrace.runtime.settings import MEGABYTE, Limits
 
 _WATCH_SECONDS = 0.1
+# Most tasks end within this time, and letting them costs less than an interrupt does.
+_BRIEF_SECONDS = 0.03
 _LESS_MEMORY = "Filter earlier, drop columns, set a sample, or raise HEADRACE_WORKER_MEMORY_MB."
 
 
@@ -90,38 +92,43 @@ class Worker:
         try:
             while not self._answer.done():
                 if cancelled.done():
-                    return await self._interrupt()
+                    await asyncio.wait(
+                        [self._answer], timeout=started + _BRIEF_SECONDS - time.monotonic()
+                    )
+                    return await self._interrupt(job)
                 if job.timeout and time.monotonic() - started > job.timeout:
-                    await self._interrupt()
+                    await self._interrupt(job)
                     raise TimedOut(
                         f"the {job.name} took more than {job.timeout:g} s and was stopped\n  Set a "
                         "sample on the source, or raise HEADRACE_PREVIEW_TIMEOUT_SECONDS."
                     )
                 await asyncio.wait(either, timeout=_WATCH_SECONDS, return_when="FIRST_COMPLETED")
-                self._check_health()
+                self._check_health(job)
             return self._answer.result()
         finally:
             cancelled.cancel()
 
-    async def _interrupt(self) -> Message | None:
-        self._send(packed("cancel"))
+    async def _interrupt(self, job: Job) -> Message | None:
+        if not self._answer.done():
+            self._send(packed("cancel"))
         await asyncio.wait([self._answer], timeout=self._limits.cancel_grace_seconds)
         while self._committing and not self._answer.done():
             await asyncio.wait([self._answer], timeout=_WATCH_SECONDS)
-            self._check_health()
+            self._check_health(job)
         if self._answer.done():
             return self._answer.result()
         self.kill()
         return "cancelled", None
 
-    def _check_health(self) -> None:
+    def _check_health(self, job: Job) -> None:
         if self._answer.done():
             return
         limits = self._limits
+        most = job.memory_mb or limits.worker_memory_mb
         if time.monotonic() - self._heard > limits.silence_timeout_seconds:
             fault = f"stopped answering for {limits.silence_timeout_seconds:g} s and was replaced"
-        elif not self._committing and self.megabytes() > limits.worker_memory_mb:
-            fault = f"ran out of memory (over {limits.worker_memory_mb:,.0f} MB)\n  {_LESS_MEMORY}"
+        elif not self._committing and self.megabytes() > most:
+            fault = f"ran out of memory (over {most:,.0f} MB)\n  {_LESS_MEMORY}"
         else:
             return
         self.kill()

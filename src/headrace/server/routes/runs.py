@@ -1,6 +1,7 @@
 """Starting, following and cancelling runs, and their history."""
 
 from collections.abc import AsyncIterator
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
@@ -8,7 +9,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 
-from headrace.runtime.requests import FlowRequest
+from headrace.flow.document import FlowFile
+from headrace.runtime.tasks import RunOrder
 from headrace.server.routes import CurrentUser, CurrentWorkspace
 from headrace.server.waiting import CurrentServices
 from headrace.workspace import flows, runs
@@ -29,9 +31,12 @@ async def start_run(
     body: RunRequest, workspace: CurrentWorkspace, user: CurrentUser, use: CurrentServices
 ) -> Run:
     saved = await run_in_threadpool(flows.get_flow, workspace, user, body.flow_id)
-    document = saved.document if body.flow is None else body.flow
-    request = FlowRequest(flow=document, params=body.params, folder=saved.base)
-    return await use.runner.start(user, saved.id, saved.name, request, bool(body.production))
+    if body.flow is None:
+        flow = await run_in_threadpool(flows.runnable, workspace, user, saved.id)
+    else:
+        flow = await run_in_threadpool(FlowFile.of, body.flow, Path(saved.base))
+    order = RunOrder(flow, body.params or {}, bool(body.production))
+    return await use.runner.start(user, saved.id, saved.name, order)
 
 
 @router.get("/api/runs")
