@@ -7,7 +7,7 @@ from typing import Any
 
 from headrace.errors import HeadraceError
 from headrace.runtime import tasks
-from headrace.runtime.pool.job import Cancelled, Job, WorkerFailed
+from headrace.runtime.pool.job import Cancelled, Job
 from headrace.runtime.pool.pool import Pool
 from headrace.workspace import User, Workspace
 from headrace.workspace.runs import Run, RunOutput, get_run, start_run, update_run
@@ -71,7 +71,8 @@ class Runner:
             course.succeed(await self._pool.perform("run", job))
         except Cancelled:
             course.note("Cancelled. No file was changed.", status="cancelled", outputs=[])
-        except (HeadraceError, WorkerFailed) as error:
+        except Exception as error:
+            # Whatever went wrong, the run must not stay running.
             course.note(f"Failed: {error}", status="failed", error=str(error), outputs=[])
 
 
