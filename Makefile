@@ -29,7 +29,7 @@ test: lint
 	$(BIN)/pytest -q -n auto
 	$(NPM) test
 
-test-full: install
+test-full: install wheel
 	$(BIN)/pytest -q -n auto -m full
 	command -v chromium >/dev/null || (apt-get update -q && apt-get install -qy chromium)
 	$(NPM) run browser
@@ -59,4 +59,4 @@ bench: install
 	$(NPM) run bench
 
 wheel: .tools/bin/uv
-	.tools/bin/uv build --wheel
+	.tools/bin/uv build --quiet --wheel --clear

@@ -7,7 +7,7 @@ export default defineConfig({
     outDir: "../src/headrace/server/static",
     emptyOutDir: true,
     chunkSizeWarningLimit: 1000,
- rolldownOptions: { checks: { moduleLevelDirective: false } },
+    rolldownOptions: { checks: { moduleLevelDirective: false } },
   },
   test: { include: ["src/**/*.test.ts"] },
 });

@@ -36,7 +36,12 @@ def open_parquet(path: Path) -> ParquetSource:
     file = FileVersion.of(path)
     try:
         dtypes = _scan(path).collect_schema()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except pl.exceptions.PanicException:
+        raise HeadraceError(
+            f"{path} has a column of a type that cannot be read",
+            "Intervals, and time zones given as an offset such as +05:30, are not supported.",
+        ) from None
+    except pl.exceptions.PolarsError as error:
         reason = str(error).partition("\n")[0]
         raise HeadraceError(f"{path} is not a whole Parquet file: {reason}") from None
     if not dtypes:
@@ -51,6 +56,8 @@ def _reads_alike(dtype: pl.DataType) -> bool:
     """Whether every engine's own Parquet reader gives the same values for a type."""
     if isinstance(dtype, pl.Datetime):
         return dtype.time_unit != "ns"
+    if dtype in (pl.Int128, pl.UInt128):
+        return False
     return dtype.is_numeric() or dtype in (pl.String, pl.Boolean, pl.Date, pl.Binary)
 
 

@@ -13,6 +13,7 @@ from headrace.engines.polars.expressions import compile_expression
 from headrace.errors import shortened
 from headrace.plan.casts import as_text
 from headrace.plan.expressions import Column
+from headrace.plan.graph import walk
 from headrace.plan.measures import Request, aggregate
 from headrace.plan.relations import Relation
 from headrace.plan.rows import select
@@ -52,7 +53,11 @@ class ColumnProfile(BaseModel):
 
 
 def count(session: Session, table: Relation) -> int:
-    return int(session.remembered(aggregate(table, [], {"rows": Request("count")})).item())
+    """A step whose values cannot be computed has no count either."""
+    can_fail = any(value.can_fail for step in walk([table]) for value in step.expressions)
+    columns = table.schema.columns().values() if can_fail else ()
+    counts = {str(at): Request("count", column) for at, column in enumerate((None, *columns))}
+    return int(session.remembered(aggregate(table, [], counts)).item(0, 0))
 
 
 def profile(session: Session, table: Relation, names: Sequence[str]) -> list[ColumnProfile]:

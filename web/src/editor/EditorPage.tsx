@@ -25,7 +25,7 @@ export default function EditorPage({ id }: { id: string }) {
       await written();
       const flow = await answer(api.GET("/api/flows/{id}", { params: { path: { id } }, signal }));
       const first = new URLSearchParams(location.search).get("node");
-      open(flow, first ? [first] : []);
+      open(flow, first);
       return true;
     },
     staleTime: "static",

@@ -57,6 +57,7 @@ export function Palette({ onNote }: { onNote: () => void }) {
             ))}
           </div>
         ))}
+        {!text && <h2 className="caption">Notes</h2>}
         {!text && (
           <button
             className="item"

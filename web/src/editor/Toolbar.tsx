@@ -141,6 +141,7 @@ export function Toolbar({ onNote }: { onNote: () => void }) {
   );
   return (
     <TopBar title={flow.name} commands={commands} middle={name}>
+      <IconButton icon={Settings2} label="Flow settings" onClick={() => select([])} />
       <IconButton icon={History} label="Versions" onClick={versions.run} />
       <IconButton icon={Undo2} label="Undo (Ctrl+Z)" disabled={!canUndo} onClick={undo} />
       <IconButton icon={Redo2} label="Redo (Ctrl+Shift+Z)" disabled={!canRedo} onClick={redo} />

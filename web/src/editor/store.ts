@@ -35,10 +35,13 @@ export const { getState: editor, setState: setEditor } = useEditor;
 let typing = false;
 document.addEventListener("focusin", () => (typing = false));
 
-export function open(flow: Api["OpenFlow"], selected: string[] = []) {
+export function open(flow: Api["OpenFlow"], first: string | null) {
   const saved = freeze(drawable(flow.document), true);
   const doc = flow.draft ? freeze(drawable(flow.draft.document), true) : saved;
   const past = flow.draft ? [{ doc: saved, selected: [] }] : [];
+  const selected = [nodeOf(doc, first ?? undefined) ?? doc.nodes[0]].flatMap(
+    (node) => node?.id ?? [],
+  );
   const revision = (flow.draft ?? flow).revision;
   setEditor(
     { flow, saved, doc, revision, past, future: [], selected, port: "main", tab: "table" },

@@ -31,7 +31,7 @@ const TYPE_MARKS: Record<string, string> = {
   string: "abc",
   int: "123",
   float: "1.5",
-  decimal: "1.00",
+  decimal: "dec",
   bool: "t/f",
   null: "empty",
 };

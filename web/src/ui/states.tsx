@@ -7,7 +7,7 @@ import { seconds } from "./format";
 export const Spinner = () => <LoaderCircle className="spin" />;
 
 export const Loading = () => (
-  <div className="state" role="status">
+  <div className="state" aria-busy>
     <Spinner />
     Loading…
   </div>

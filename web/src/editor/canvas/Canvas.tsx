@@ -4,18 +4,16 @@ import {
   Background,
   type Connection,
   type FinalConnectionState,
-  MiniMap,
   type Node,
   type NodeChangeset,
-  Panel,
   ReactFlow,
   SelectionMode,
   useReactFlow,
 } from "@xyflow/react";
-import { FileUp, Maximize, Minus, Network, Plus } from "lucide-react";
+import { FileUp } from "lucide-react";
 import { type DragEvent, useEffect, useMemo, useState } from "react";
 import { chooseFiles, useFileDrop } from "../../flows/upload";
-import { Button, IconButton } from "../../ui/controls";
+import { Button } from "../../ui/controls";
 import { Empty } from "../../ui/states";
 import { add, addFiles, chooseNode, focusCanvas, focusSettings, NODE_TYPE } from "../adding";
 import {
@@ -35,11 +33,10 @@ import { edit, editor, select, useEditor } from "../store";
 import { CARD_TYPES } from "./cards";
 import { cardsOf, type WireEdge, wiresOf } from "./elements";
 import { onCanvasKey, useClipboard } from "./keyboard";
-import { FIT, placeAt, reveal, tidy } from "./viewport";
+import { Navigation } from "./Navigation";
+import { FIT, placeAt, reveal, useIsFar } from "./viewport";
 
 type Pointer = { clientX: number; clientY: number };
-
-const MINIMAP_FROM = 8;
 
 const wireUnder = ({ clientX, clientY }: Pointer) =>
   document
@@ -69,6 +66,7 @@ export function Canvas() {
   };
   const infoOf = (id: string) => infos.find(({ type }) => type === nodeOf(doc, id)?.type);
   const fileDrop = useFileDrop((files, event) => addFiles(files, placeAt(view, event)));
+  const isFar = useIsFar();
   useClipboard();
   useEffect(
     () =>
@@ -184,9 +182,13 @@ export function Canvas() {
     <div
       className="canvas"
       role="application"
+      data-far={isFar || undefined}
       tabIndex={0}
       {...fileDrop}
       aria-label="Canvas. Arrows select a node, Enter opens its settings, Tab adds a node after it, and Escape then Tab leaves."
+      onPointerDownCapture={({ target }) =>
+        (target as Element).closest("textarea, button") || focusCanvas()
+      }
       onKeyDown={(event) => onCanvasKey(event, keyActions)}
       onClick={(event) => event.currentTarget.setAttribute("data-clicked", "")}
       onBlur={(event) => event.currentTarget.removeAttribute("data-clicked")}
@@ -203,7 +205,6 @@ export function Canvas() {
         nodeTypes={CARD_TYPES}
         onNodesChange={onCardsChange}
         onNodeDrag={(event, _, moved) => setMarked(wireFor(event, moved)?.id)}
-        onNodeDragStart={(event) => (event.target as Element).matches("textarea") || focusCanvas()}
         onNodeDragStop={(event, _, moved) => onDragStop(event, moved)}
         onNodeClick={() => setMarked(undefined)}
         onPaneClick={() => setMarked(undefined)}
@@ -229,15 +230,7 @@ export function Canvas() {
         attributionPosition="top-right"
       >
         <Background gap={20} size={1.2} />
-        <Panel position="bottom-left" className="row zoom">
-          <IconButton icon={Minus} label="Zoom out" onClick={() => view.zoomOut()} />
-          <IconButton icon={Plus} label="Zoom in" onClick={() => view.zoomIn()} />
-          <IconButton icon={Maximize} label="Fit to view" onClick={() => view.fitView(FIT)} />
-          <IconButton icon={Network} label="Arrange the flow" onClick={() => tidy(view)} />
-        </Panel>
-        {cards.length >= MINIMAP_FROM && (
-          <MiniMap pannable zoomable nodeBorderRadius={14} style={{ width: 140, height: 72 }} />
-        )}
+        <Navigation />
       </ReactFlow>
       {!cards.length && (
         <Empty icon={FileUp} title="Drop a file here">

@@ -34,7 +34,10 @@ export function wiresOf(doc: Doc, infos: NodeInfo[]): WireEdge[] {
     node.inputs.flatMap((input, at) => {
       const { id, port } = sourceOf(doc, input);
       const takesAny = infos.find(({ type }) => type === node.type)?.variadic ?? true;
+      // A wire that runs backwards goes round the cards, not through them.
+      const runsBack = (doc.layout[node.id]?.[0] ?? 0) < (doc.layout[id]?.[0] ?? 0) + CARD.width;
       const edge = {
+        type: runsBack ? "smoothstep" : "default",
         id: JSON.stringify([input, node.id, at]),
         source: id,
         sourceHandle: port,

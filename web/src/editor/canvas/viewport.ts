@@ -1,4 +1,4 @@
-import type { ReactFlowInstance } from "@xyflow/react";
+import { type ReactFlowInstance, useViewportStore } from "@xyflow/react";
 import { arrange } from "../arrange";
 import { CARD, type Point } from "../document";
 import { edit } from "../store";
@@ -8,8 +8,11 @@ type View = Pick<
   "fitView" | "screenToFlowPosition" | "flowToScreenPosition" | "getViewport" | "setViewport"
 >;
 
-export const FIT = { maxZoom: 1, padding: "28px" } as const;
+export const FIT = { maxZoom: 1, padding: { x: "24px", top: "20px", bottom: "48px" } } as const;
 const MARGIN = 32;
+
+/** Whether cards are so small that they should say less, in larger type. */
+export const useIsFar = () => useViewportStore(({ transform }) => transform[2] < 0.55);
 
 const frame = () => document.querySelector(".canvas")!.getBoundingClientRect();
 

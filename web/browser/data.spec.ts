@@ -1,0 +1,87 @@
+import { readFileSync } from "node:fs";
+import { expect, SALES, sampleFile, step, test } from "./editor";
+
+test("a sample marks all that follows it, and a download has every row", async ({
+  editor,
+  page,
+}) => {
+  await editor.open([
+    step("first", "select", ["orders"], { columns: ["id"] }),
+    step("orders", "read_file", [], { path: sampleFile("orders.csv") }),
+  ]);
+  await editor.settings.getByLabel("Development sample").fill("10");
+  await expect(editor.card("first")).toContainText("10 rowssample");
+  await editor.button("Download").click();
+  const download = page.waitForEvent("download");
+  await page.getByRole("menuitem", { name: "All rows as CSV" }).click();
+  expect(
+    readFileSync(await (await download).path(), "utf-8")
+      .trim()
+      .split("\n"),
+  ).toHaveLength(1501);
+});
+
+test("a column's menu has its statistics, and the profile has every column", async ({
+  editor,
+  page,
+}) => {
+  await editor.open([SALES]);
+  await editor.header("amount").click();
+  await expect(page.getByRole("menu")).toContainText(
+    "Unique keyRows4Filled4Null0 (0%)Distinct4 (100%)Min5Max1,200Average310.5",
+  );
+  await page.keyboard.press("Escape");
+  await page.getByRole("tab", { name: "Profile" }).click();
+  await expect(page.locator(".profile > ul > li")).toContainText([
+    /North2South1.*Null1 \(25%\)/,
+    /Min2026-01-05/,
+    /Max1,200/,
+  ]);
+});
+
+test("excluding a cell's value keeps the empty cells, and goes into the chain", async ({
+  editor,
+  page,
+}) => {
+  await editor.open([step("top", "limit", ["sales"], { n: 9 }), SALES]);
+  await editor.data.getByText("South").click({ button: "right" });
+  await page.getByRole("menuitem", { name: "Exclude “South”" }).click();
+  await editor.expectColumn(0, ["North", "North", "null"]);
+  await expect(editor.card("top")).toContainText("3 rows");
+});
+
+test("rows are copied as tab-separated text", async ({ editor, page }) => {
+  await editor.open([SALES, step("top", "limit", ["sales"], { n: 1 })]);
+  await editor.button("Copy").click();
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(
+    "shop\tday\tamount\nNorth\t2026-01-05\t1200",
+  );
+});
+
+test("a wide table says how many columns it hides", async ({ editor }) => {
+  const row = Object.fromEntries(Array.from({ length: 1200 }, (_, n) => [`c${n}`, n]));
+  await editor.open([
+    step("wide", "manual_input", [], { rows: [row] }),
+    step("top", "limit", ["wide"], { n: 1 }),
+  ]);
+  await expect(editor.data.getByRole("status")).toHaveText(
+    "1 row · 1,200 columns, 200 of them hidden",
+  );
+});
+
+test("a join warns when rows multiply, and shows what did not match", async ({ editor }) => {
+  const staff = step("staff", "manual_input", [], {
+    rows: [
+      { shop: "North", desk: 1 },
+      { shop: "North", desk: 2 },
+    ],
+  });
+  await editor.open([
+    SALES,
+    staff,
+    step("both", "join", ["sales", "staff"], { on: "shop", how: "left" }),
+  ]);
+  await expect(editor.settings).toContainText("Rows multiply");
+  await editor.button("Show the 2 unmatched left rows").click();
+  await editor.expectColumn(2, ["30", "7"]);
+});

@@ -1,0 +1,104 @@
+import { expect, SALES, sampleFile, step, test } from "./editor";
+
+test("a filter takes several conditions, with a date picker for a date", async ({ editor }) => {
+  const { settings } = editor;
+  await editor.open([
+    SALES,
+    step("some", "filter", ["sales"], { column: "shop", operator: "eq", value: "North" }),
+  ]);
+  await editor.button("Add a condition").click();
+  const second = settings.getByRole("group", { name: "Condition 2" });
+  await editor.pick(second.getByRole("combobox", { name: "Column" }), "day");
+  await second.getByLabel("Test").selectOption("is more than");
+  await second.locator("input[type=date]").fill("2026-03-01");
+  await editor.expectColumn(2, ["5"]);
+  await settings.getByRole("radio", { name: "Any may hold" }).click();
+  await editor.expectColumn(2, ["1,200", "5", "7"]);
+});
+
+test("cells pasted from a spreadsheet become a table with its types", async ({ editor, page }) => {
+  await editor.open([]);
+  await page.evaluate(() => navigator.clipboard.writeText("code\tprice\r\n007\t1.50\r\n12\t2\r\n"));
+  await page.locator(".canvas").click({ position: { x: 40, y: 40 } });
+  await page.keyboard.press("Control+v");
+  await expect.poll(editor.rows).toEqual([
+    ["007", "1.5"],
+    ["12", "2.0"],
+  ]);
+  await editor.settings.getByLabel("price, row 2").fill("n/a");
+  await editor.expectColumn(1, ["1.50", "n/a"]);
+});
+
+test("a contract is detected, and catches a column that goes missing", async ({ editor, page }) => {
+  await editor.open([SALES, step("some", "select", ["sales"], { columns: ["shop", "amount"] })]);
+  await page.getByRole("tab", { name: "Contract" }).click();
+  await editor.button("Auto-detect the columns").click();
+  await expect(editor.settings.getByLabel("Name of column 2")).toHaveValue("amount");
+  await page.getByRole("tab", { name: "Settings" }).click();
+  await editor.button("Remove amount").click();
+  await expect(editor.settings).toContainText("Missing required column: amount");
+});
+
+test("renaming a column offers to update the nodes after it", async ({ editor, page }) => {
+  await editor.open([
+    step("tax", "compute", ["sales"], { columns: [{ name: "tax", expr: "amount * 2" }] }),
+    SALES,
+  ]);
+  await editor.header("amount").click();
+  await page.getByRole("menuitem", { name: "Rename…" }).click();
+  await editor.settings.getByRole("textbox", { name: "amount" }).fill("net");
+  await editor.button("Update 1 later node").click();
+  await expect(editor.card("tax")).toContainText("tax = net");
+  await expect(editor.card("tax")).toContainText("4 rows");
+});
+
+test("a parameter has a default for previews, and is asked for by a run", async ({
+  editor,
+  page,
+}) => {
+  await editor.open([
+    SALES,
+    step("some", "filter", ["sales"], { expr: "shop = ${value}" }),
+    step("out", "write_file", ["some"], { path: "shop.csv" }),
+  ]);
+  await editor.button("Flow settings").click();
+  await editor.button("Add a parameter").click();
+  await editor.settings.getByLabel("Default").fill("North");
+  await expect(editor.card("some")).toContainText("2 rows");
+  await editor.button("Run").click();
+  await page.getByRole("dialog").getByLabel("value").fill("South");
+  await page.keyboard.press("Enter");
+  await expect(editor.data.getByRole("row", { name: /shop\.csv 1$/ })).toBeVisible();
+});
+
+test("the file browser finds a file, and what was detected can be pinned", async ({
+  editor,
+  page,
+}) => {
+  await editor.open([step("file", "read_file", [], {})]);
+  await editor.button("Browse").click();
+  await page.getByLabel("Folder", { exact: true }).fill(sampleFile(""));
+  await page.keyboard.press("Enter");
+  await page.getByRole("option", { name: /^products\.csv/ }).click();
+  await expect(editor.card("file")).toContainText("20 rows");
+  await editor.settings.getByText("More settings").click();
+  await editor.button("Pin Separator").click();
+  expect((await editor.saved()).nodes[0].params).toEqual({
+    path: sampleFile("products.csv"),
+    separator: ",",
+  });
+});
+
+test("every node's form opens, and says what it still needs", async ({ editor, page, server }) => {
+  await editor.open([SALES]);
+  for (const { title } of (await server.call("/api/nodes")).nodes) {
+    await page.getByLabel("Search nodes").fill(title);
+    await page.keyboard.press("Enter");
+    await expect(editor.settings.getByRole("heading")).toHaveText(title);
+    await expect(
+      editor.settings.locator(".notice").or(editor.data.getByRole("status")).first(),
+    ).toBeVisible();
+    await editor.button("Undo (Ctrl+Z)").click();
+  }
+  await expect(page.locator(".card")).toHaveCount(1);
+});
