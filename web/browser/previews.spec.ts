@@ -16,6 +16,7 @@ test("a problem appears as it is typed, and its fix clears it without a run", as
   await expect(editor.card("tax")).toContainText("needs a fix");
   await expect(page.locator(".cm-lintRange")).toHaveText("amont");
   await expect(page.getByRole("tab", { name: "Problems (1)" })).toBeVisible();
+  await expect(editor.data).toContainText("These are the rows that come in from “sales”");
   await editor.button("Use amount").click();
   await editor.expectColumn(3, ["2,400", "60", "10", "14"]);
   await expect(editor.card("tax")).toContainText("4 rows");
@@ -79,6 +80,7 @@ test("Cancel frees the worker of a preview, and of a run", async ({ editor, page
   await expect.poll(tasks).toContain("preview");
   await editor.button("Cancel").click();
   await expect.poll(tasks).not.toContain("preview");
+  await expect(editor.card("slow")).toContainText("not counted");
   await expect(editor.button("Preview again")).toBeVisible();
   await page.keyboard.press("Control+Enter");
   await expect(editor.data.getByRole("status")).toHaveText("Running");

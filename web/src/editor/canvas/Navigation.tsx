@@ -25,13 +25,7 @@ export function Navigation() {
         <IconButton icon={Network} label="Arrange the flow" onClick={() => tidy(view)} />
       </Panel>
       {isCut && (
-        <MiniMap
-          position="top-left"
-          pannable
-          zoomable
-          nodeBorderRadius={14}
-          style={{ width: 120, height: 60 }}
-        />
+        <MiniMap pannable zoomable nodeBorderRadius={14} style={{ width: 120, height: 60 }} />
       )}
     </>
   );

@@ -16,7 +16,13 @@ function Step({ id }: NodeProps) {
   const problems = (marks && check?.problems.filter(({ waiting }) => !waiting)) || [];
   const error = problems.find(({ severity }) => severity === "error");
   const idle =
-    !check || check.ports.main ? "counting…" : check.waits_for ? "waiting for data" : "no rows yet";
+    !check || count.isFetching
+      ? "counting…"
+      : check.waits_for
+        ? "waiting for data"
+        : check.ports.main
+          ? "not counted"
+          : "no rows yet";
   return (
     <Card
       type={type ?? ""}

@@ -78,7 +78,10 @@ export function useClipboard() {
   useEffect(() => {
     function handle(event: ClipboardEvent) {
       const { doc, selected } = editor();
-      if (isTyping(document.activeElement) || !document.activeElement?.closest(".canvas")) return;
+      const focused = document.activeElement;
+      const isOurs =
+        focused?.closest(".canvas") || (focused === document.body && event.type === "paste");
+      if (isTyping(focused) || !isOurs) return;
       event.preventDefault();
       if (event.type === "paste")
         return pasteText(event.clipboardData?.getData("text/plain") ?? "");

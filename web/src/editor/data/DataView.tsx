@@ -4,13 +4,14 @@ import { Tabs } from "radix-ui";
 import { RunResult } from "../../runs/RunResult";
 import { type Choices, TabList } from "../../ui/controls";
 import { Empty } from "../../ui/states";
+import { nodeOf, sourceOf } from "../document";
 import { Problem } from "../settings/Problem";
 import { selectedNode, setEditor, useEditor } from "../store";
 import { NodeRows } from "./NodeRows";
 
 export function DataView() {
   const node = useEditor(selectedNode);
-  const { tab, port, run, checked } = useEditor();
+  const { doc, tab, port, run, checked } = useEditor();
   const problems = [
     ...(checked?.result.problems ?? []).map((problem) => ({ id: undefined, problem })),
     ...Object.entries(checked?.result.nodes ?? {}).flatMap(([id, { problems }]) =>
@@ -23,6 +24,13 @@ export function DataView() {
     ["problems", problems.length ? `Problems (${problems.length})` : "Problems"],
   ];
   const tabs = <TabList label="Data view" choices={run ? [...choices, ["run", "Run"]] : choices} />;
+  // A node that is not set up yet shows what reaches it, which is what one needs to set it up.
+  const input = sourceOf(doc, node?.inputs[0] ?? "");
+  const isUnfinished = problems.some(
+    ({ id, problem }) => id === node?.id && problem.severity === "error",
+  );
+  const source =
+    isUnfinished && checked?.result.nodes[input.id]?.ports[input.port] && nodeOf(doc, input.id);
   const showsRows = tab === "table" || tab === "profile";
   return (
     <Tabs.Root
@@ -34,7 +42,16 @@ export function DataView() {
     >
       <div className="data-tabs">{tabs}</div>
       {node && showsRows ? (
-        <NodeRows key={JSON.stringify([node.id, port])} node={node} port={port} />
+        source ? (
+          <NodeRows
+            key={JSON.stringify([input.id, input.port, node.id])}
+            node={source}
+            port={input.port}
+            standsIn
+          />
+        ) : (
+          <NodeRows key={JSON.stringify([node.id, port])} node={node} port={port} />
+        )
       ) : (
         <>
           <div className="bar" />

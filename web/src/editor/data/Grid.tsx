@@ -94,10 +94,8 @@ function definitions(columns: Column[], rows: Row[]): ColDef<Row>[] {
     ...columns.map((column, at): ColDef<Row> => {
       const values = rows.map((row) => row[column.name]);
       const show = formatter(column, values);
-      const longest = Math.max(
-        column.name.length + typeMark(column.dtype).length + 3,
-        ...values.slice(0, 30).map((value) => show(value).length),
-      );
+      const head = column.name.length + typeMark(column.dtype).length;
+      const longest = Math.max(head, ...values.map((value) => show(value).length));
       return {
         colId: String(at),
         headerName: column.name,
@@ -107,7 +105,7 @@ function definitions(columns: Column[], rows: Row[]): ColDef<Row>[] {
         valueFormatter: ({ value }) => show(value),
         cellRendererSelector: ({ value }) => (value === null ? { component: Absent } : undefined),
         cellClass: isNumeric(column.dtype) ? "number" : "",
-        width: Math.min(360, Math.max(96, 24 + longest * 7.4)),
+        width: Math.min(360, Math.max(96, 26 + longest * 8.2)),
       };
     }),
   ];

@@ -9,17 +9,27 @@ import { Menu } from "../../ui/Menu";
 import { Elapsed, Empty, Failed, Loading, Spinner } from "../../ui/states";
 import { type FlowNode, reach } from "../document";
 import { useNodeInfo, useRowCount, useSubject } from "../queries";
-import { select, setEditor, useEditor } from "../store";
+import { select, setEditor, useEditor, useNodeCheck } from "../store";
 import { ProfileTab } from "./ProfileTab";
 import { copyRows, download, MOST_COLUMNS } from "./rows";
 
 const Grid = lazy(() => import("./Grid"));
 
-/** The Table and Profile tabs of one port. */
-export function NodeRows({ node, port }: { node: FlowNode; port: string }) {
+/** The Table and Profile tabs of one port, which may stand in for the node that reads it. */
+export function NodeRows({
+  node,
+  port,
+  standsIn,
+}: {
+  node: FlowNode;
+  port: string;
+  standsIn?: boolean;
+}) {
   const ports = useNodeInfo(node.type)?.ports ?? [];
   const { subject, isPending } = useSubject(node.id, port);
   const count = useRowCount(node.id, port).data?.rows;
+  const isProfile = useEditor(({ tab }) => tab === "profile");
+  const fingerprint = useNodeCheck(node.id)?.fingerprint;
   const client = useQueryClient();
   const [cancelled, setCancelled] = useState<typeof subject>();
   const queryKey = ["preview", subject];
@@ -39,6 +49,7 @@ export function NodeRows({ node, port }: { node: FlowNode; port: string }) {
   function cancel() {
     setCancelled(subject);
     void client.cancelQueries({ queryKey });
+    void client.cancelQueries({ queryKey: ["count", fingerprint] });
   }
   const busy = isCancelled ? (
     <>
@@ -53,6 +64,12 @@ export function NodeRows({ node, port }: { node: FlowNode; port: string }) {
       </>
     )
   );
+  const standIn = standsIn && (
+    <p className="row stand-in" data-tone="warning">
+      <TriangleAlert />
+      No result yet. These are the rows that come in from “{node.id}”.
+    </p>
+  );
   const failure = query.error && !query.isFetching && (
     <Unavailable node={node} error={query.error} retry={() => query.refetch()} />
   );
@@ -62,9 +79,11 @@ export function NodeRows({ node, port }: { node: FlowNode; port: string }) {
         <span className="grow" />
         {isCurrent && preview && (
           <span className="muted clip figure" role="status">
-            {preview.truncated
+            {preview.truncated && !isProfile
               ? `First ${preview.row_count}${count === undefined ? " rows" : ` of ${counted(count, "row")}`}`
-              : counted(preview.row_count, "row")}{" "}
+              : preview.truncated && count === undefined
+                ? "All rows"
+                : counted(preview.truncated ? count! : preview.row_count, "row")}{" "}
             · {counted(preview.columns.length, "column")}
             {hidden > 0 && `, ${grouped(hidden)} of them hidden`}
           </span>
@@ -74,7 +93,7 @@ export function NodeRows({ node, port }: { node: FlowNode; port: string }) {
             sample
           </span>
         )}
-        {ports.length > 1 && (
+        {ports.length > 1 && !standsIn && (
           <Segments
             label="Which rows"
             value={port}
@@ -87,7 +106,7 @@ export function NodeRows({ node, port }: { node: FlowNode; port: string }) {
           icon={Copy}
           aria-label="Copy"
           title="Copy the rows shown"
-          disabled={!isCurrent}
+          disabled={!isCurrent || standsIn}
           onClick={() => copyRows(preview!.columns.slice(0, MOST_COLUMNS), preview!.rows)}
         />
         <Menu
@@ -101,11 +120,12 @@ export function NodeRows({ node, port }: { node: FlowNode; port: string }) {
             icon={Download}
             aria-label="Download"
             title="Download all rows"
-            disabled={!isCurrent}
+            disabled={!isCurrent || standsIn}
           />
         </Menu>
       </div>
       <Tabs.Content value="table" tabIndex={-1}>
+        {standIn}
         {failure ||
           (preview && (
             <Suspense fallback={<Loading />}>
@@ -121,6 +141,7 @@ export function NodeRows({ node, port }: { node: FlowNode; port: string }) {
           ))}
       </Tabs.Content>
       <Tabs.Content value="profile" tabIndex={-1}>
+        {standIn}
         {failure ||
           (isCurrent && preview && <ProfileTab subject={subject} columns={preview.columns} />)}
       </Tabs.Content>

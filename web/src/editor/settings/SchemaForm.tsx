@@ -86,9 +86,11 @@ export function SchemaForm({ schema, value, onChange, except = [], brief }: Prop
           {help && <Help text={help} />}
         </div>
       );
+    const isList = field.type === "array" || field.type === "object";
     const found = !brief && value[name] === undefined && detected[name];
     return (
-      <Field key={name} title={label} help={help}>
+      <Field key={name} title={label} help={isList ? undefined : help}>
+        {isList && help && <Help text={help} />}
         {isColumnList(field) && isFlagList(flags) ? (
           <Ordering
             label={label}
@@ -99,7 +101,7 @@ export function SchemaForm({ schema, value, onChange, except = [], brief }: Prop
         ) : (
           <Input
             label={label}
-            schema={field}
+            schema={schema.required?.includes(name) ? { ...field, default: undefined } : field}
             value={value[name]}
             onChange={(next) => set(name, next)}
           />

@@ -10,6 +10,7 @@ export interface Schema {
   default?: unknown;
   enum?: string[];
   properties?: Record<string, Schema>;
+  required?: string[];
   items?: Schema;
   additionalProperties?: Schema | boolean;
   "x-widget"?: "column" | "formula" | "query" | "path" | "save_path" | "type" | "value";
