@@ -21,12 +21,13 @@ def test_a_sample_runs_in_the_workspace(workspace, name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_sample_is_laid_out_left_to_right_without_overlaps(workspace, name):
+def test_a_sample_is_laid_out_in_reading_order_without_overlaps(workspace, name):
     document = open_sample(workspace, local_owner(), name).document
     layout = document["layout"]
     assert layout.keys() == {node["id"] for node in document["nodes"]}
     for node in document["nodes"]:
-        assert all(layout[id][0] + 260 <= layout[node["id"]][0] for id in node.get("inputs", []))
+        x, y = layout[node["id"]]
+        assert all(layout[id][0] < x or layout[id][1] < y for id in node.get("inputs", []))
     for (x, y), (u, v) in combinations(layout.values(), 2):
         assert abs(x - u) >= 260 or abs(y - v) >= 110
 

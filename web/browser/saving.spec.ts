@@ -110,3 +110,18 @@ test("flows are renamed, filed, duplicated with a warning, and deleted", async (
   await editor.button("Delete").click();
   await expect(page.getByRole("table").getByRole("link")).toHaveText(["Monday (1)"]);
 });
+
+test("a save in another tab does not cost this one its draft", async ({ editor, page, server }) => {
+  const id = await editor.open([SALES, top(3)]);
+  await editor.settings.getByLabel("Number of rows").fill("77");
+  await expect.poll(async () => (await server.call(`/api/flows/${id}`)).draft).toBeTruthy();
+  const { document, revision } = await server.call(`/api/flows/${id}`);
+  await server.call(
+    `/api/flows/${id}`,
+    { revision, document: { ...document, nodes: [SALES, top(4)] } },
+    "PUT",
+  );
+  await page.reload();
+  await expect(editor.settings.getByLabel("Number of rows")).toHaveValue("77");
+  await expect(page.getByText("your draft of an earlier version")).toBeVisible();
+});

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, SALES, sampleFile, step, test } from "./editor";
 
 test("a filter takes several conditions, with a date picker for a date", async ({ editor }) => {
@@ -101,4 +103,76 @@ test("every node's form opens, and says what it still needs", async ({ editor, p
     await editor.button("Undo (Ctrl+Z)").click();
   }
   await expect(page.locator(".card")).toHaveCount(1);
+});
+
+test("text that starts with a setting's default is kept whole", async ({ editor }) => {
+  await editor.open([SALES, step("long", "unpivot", ["sales"], { on: "amount" })]);
+  await editor.settings.getByLabel("Column for the values").pressSequentially("value_eur");
+  await expect(editor.header("value_eur")).toBeVisible();
+});
+
+test("a join's keys stay in place as they are edited, and outlast a change of kind", async ({
+  editor,
+}) => {
+  await editor.open([
+    SALES,
+    step("both", "join", ["sales", "sales"], { on: ["shop", "amount"], validate: "1:1" }),
+  ]);
+  for (const side of ["Left", "Right"])
+    await editor.pick(editor.settings.getByRole("combobox", { name: `${side} key 1` }), "day");
+  for (const how of ["cross", "asof", "left"])
+    await editor.settings.getByLabel("Keep").selectOption(how);
+  expect((await editor.saved()).nodes[1].params).toEqual({
+    how: "left",
+    on: ["day", "amount"],
+    validate: "1:1",
+  });
+});
+
+test("a look at a filter's other mode changes nothing", async ({ editor }) => {
+  await editor.open([
+    SALES,
+    step("some", "filter", ["sales"], {
+      conditions: [null, { column: "amount", operator: "gt", value: 9 }],
+    }),
+  ]);
+  await editor.button("Remove Condition 1").click();
+  await editor.settings.getByRole("radio", { name: "Formula" }).click();
+  await editor.expectColumn(2, ["1,200", "30"]);
+  await editor.settings.getByRole("textbox", { name: "Keep rows where" }).fill("amount < 9");
+  await editor.expectColumn(2, ["5", "7"]);
+});
+
+test("columns named like years keep their order, and a name being typed is saved", async ({
+  editor,
+  page,
+  server,
+}) => {
+  const path = join(server.home, "years.yaml");
+  writeFileSync(
+    path,
+    "nodes: [{id: t, type: manual_input, params: {rows: [{area: N, 2026: 1, 2025: 2}]}}]",
+  );
+  await page.goto(`/flows/${(await server.call("/api/flows/open", { path })).id}`);
+  await expect.poll(editor.rows).toEqual([["N", "1", "2"]]);
+  await editor.settings.getByLabel("Name of this node").fill("constructor");
+  await page.keyboard.press("Enter");
+  await editor.settings.getByLabel("Name of column 1").fill("region");
+  expect((await editor.saved()).nodes[0].params.order).toEqual(["region", "2026", "2025"]);
+});
+
+test("counts and columns follow a file that has changed", async ({ editor, server }) => {
+  const path = join(server.home, "live.csv");
+  writeFileSync(path, "a\n1\n");
+  await editor.open([
+    step("sorted", "sort", ["file"], { by: "a" }),
+    step("file", "read_file", [], { path }),
+  ]);
+  await expect(editor.card("sorted")).toContainText("1 row");
+  writeFileSync(path, "a,${b}\n1,x\n2,y\n");
+  await editor.card("sorted").click();
+  await expect(editor.card("file")).toContainText("2 rows");
+  await editor.pick(editor.button("Add columns"), "$${b}");
+  await expect(editor.card("sorted")).toContainText("{b}");
+  await editor.expectColumn(1, ["x", "y"]);
 });

@@ -138,7 +138,7 @@ def _entry(raw: Doc) -> Doc:
 
 
 def _typed(node: Doc) -> Doc:
-    """A typed-in table, with the type declared of each column whose values travel as text."""
+    """A typed-in table, with what a browser would lose of its types and order declared."""
     params = node.get("params")
     if node.get("type") != "manual_input" or not isinstance(params, dict):
         return node
@@ -155,9 +155,14 @@ def _typed(node: Doc) -> Doc:
         with suppress(HeadraceError):
             types = dict.fromkeys(type_of(row.get(name)) for row in rows)
             found[name] = str(reduce(lambda a, b: wider(a, b) or STRING, types, NULL))
-    if not found or not isinstance(declared, dict):
-        return node
-    return node | {"params": params | {"types": declared | found | declared}}
+    added: Doc = {}
+    if found and isinstance(declared, dict):
+        added["types"] = declared | found | declared
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    if "order" not in params and any(str(name).isdecimal() for name in names):
+        # A browser moves keys such as 2026 to the front.
+        added["order"] = names
+    return node | {"params": params | added} if added else node
 
 
 def _listed(value: Any) -> list[Any]:

@@ -110,5 +110,13 @@ function Upkeep() {
       ),
     [node],
   );
+  const isBehind = useEditor(({ flow, revision }) => flow.revision !== revision);
+  if (isBehind && !error)
+    return (
+      <Notice tone="info">
+        This is your draft of an earlier version. Save shows what has changed since, and lets you
+        choose.
+      </Notice>
+    );
   return error && <Notice tone="danger">{error.message}</Notice>;
 }

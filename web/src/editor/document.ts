@@ -37,6 +37,9 @@ export const PITCH = { x: 260, y: 110 };
 export const asList = <T>(value: unknown) =>
   (value == null ? [] : Array.isArray(value) ? value : [value]) as T[];
 
+/** A list of settings, in which a bare dash in YAML is an item not yet filled in. */
+export const itemsOf = (value: unknown) => asList<Params | null>(value).map((item) => item ?? {});
+
 export const emptyDocument = (): Doc => ({ nodes: [], notes: [], layout: {} });
 
 /** A document as a file may spell it, with all that it may leave out. */

@@ -81,7 +81,10 @@ export function useChecking() {
       (node.waits_for && second?.result.nodes[id]) || node,
     ]);
     setEditor({
-      checked: { doc: first.doc, result: { ...first.result, nodes: Object.fromEntries(nodes) } },
+      checked: {
+        doc: first.doc,
+        result: { ...first.result, nodes: Object.setPrototypeOf(Object.fromEntries(nodes), null) },
+      },
     });
   }, [first, second]);
   return quick;

@@ -65,6 +65,7 @@ async function settle({ theirs, author }: Api["Conflict"]) {
       </div>
     </Dialog>
   ));
+  if (editor().flow.id !== theirs.id) return;
   if (choice === "mine") await save(theirs.revision);
   if (choice === "theirs") {
     const saved = drawable(theirs.document);
@@ -120,9 +121,10 @@ export function useDrafts() {
       );
     }
     function onLeave(event: BeforeUnloadEvent) {
-      if (!unsent) return;
+      // Tabs share a flow's draft, so another may have replaced this one's.
+      if (!unsent && state.doc === state.saved) return;
       request().catch(() => undefined);
-      if (hasFailed || JSON.stringify(state.doc).length > KEEPALIVE_BYTES / 2)
+      if (unsent && (hasFailed || JSON.stringify(state.doc).length > KEEPALIVE_BYTES / 2))
         event.preventDefault();
     }
     const stop = useEditor.subscribe((next) => {
@@ -134,6 +136,7 @@ export function useDrafts() {
     window.addEventListener("beforeunload", onLeave);
     return () => {
       isOpen = false;
+      unsent ||= state.doc !== state.saved;
       stop();
       clearTimeout(timer);
       send();

@@ -1,21 +1,27 @@
 /** Dialogs that are awaited, as the browser's own `confirm` and `prompt` are. */
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useEffect, useState } from "react";
+import { useLocation } from "wouter";
 import { create } from "zustand";
 import { Button, TextInput } from "./controls";
 import { Dialog } from "./Dialog";
 
-const useOpen = create<{ dialog: ReactNode }>(() => ({ dialog: null }));
+const useOpen = create<{ dialog: ReactNode; dismiss?: () => void }>(() => ({ dialog: null }));
 
-export const Prompts = () => useOpen((state) => state.dialog);
+/** The open dialog. It belongs to its page, and goes with it. */
+export function Prompts() {
+  const [path] = useLocation();
+  useEffect(() => () => useOpen.getState().dismiss?.(), [path]);
+  return useOpen((state) => state.dialog);
+}
 
 /** Shows a dialog until it calls `done`; with no value, it was dismissed. */
 export function ask<T>(render: (done: (value?: T) => void) => ReactNode): Promise<T | undefined> {
   return new Promise((resolve) => {
-    const dialog = render((value) => {
-      useOpen.setState({ dialog: null });
+    function done(value?: T) {
+      useOpen.setState({ dialog: null, dismiss: undefined });
       resolve(value);
-    });
-    useOpen.setState({ dialog });
+    }
+    useOpen.setState({ dialog: render(done), dismiss: done });
   });
 }
 

@@ -26,6 +26,9 @@ export function useShortcuts(actions: Action[]) {
     if (TEXT_KEYS.test(keys) && isTyping(target) && !target.closest("[data-document]")) return;
     event.preventDefault();
     event.stopPropagation();
+    // A box that applies its text on leaving does so now, so that a save or a run has it.
+    if (!TEXT_KEYS.test(keys) && target.matches("input"))
+      target.dispatchEvent(new FocusEvent("focusout", { bubbles: true }));
     action.run?.();
   });
   useEffect(() => {

@@ -26,12 +26,16 @@ class ManualInput(Node):
     types: dict[Column, TypeName] = setting(
         "Types", "By default, a column has the type of its values", {}, advanced=True
     )
+    order: list[str] = setting(
+        "Column order", "By default, the order in which the rows name them", [], advanced=True
+    )
 
     def summary(self) -> str:
         return wording.names(self._names())
 
     def _names(self) -> list[str]:
-        return list(dict.fromkeys(name for row in self.rows for name in row)) or list(self.types)
+        named = (name for row in self.rows for name in row)
+        return list(dict.fromkeys([*self.order, *named])) or list(self.types)
 
     def plan(self) -> Relation:
         names = self._names()

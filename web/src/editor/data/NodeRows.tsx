@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery, useQueryClient } from "@tanstack/react-query";
 import { Copy, Download, Info, TriangleAlert } from "lucide-react";
 import { Tabs } from "radix-ui";
-import { lazy, Suspense, useState } from "react";
+import { lazy, Suspense, useEffect, useState } from "react";
 import { answer, api, ApiError } from "../../api/client";
 import { Button, Segments } from "../../ui/controls";
 import { counted, grouped, words } from "../../ui/format";
@@ -41,6 +41,11 @@ export function NodeRows({
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
+  // New rows may come from a changed file, whose columns and counts have changed with it.
+  useEffect(() => {
+    if (query.dataUpdatedAt)
+      void client.invalidateQueries({ queryKey: ["check"] }, { cancelRefetch: false });
+  }, [query.dataUpdatedAt, client]);
   const isCancelled = cancelled === subject && !isPending;
   const isCurrent =
     query.isSuccess && !isPending && !query.isFetching && !query.isPlaceholderData && !isCancelled;

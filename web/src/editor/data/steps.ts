@@ -16,13 +16,10 @@ import { plainText } from "../../ui/format";
 import type { Action } from "../../ui/Menu";
 import { focusSettings } from "../adding";
 import { insertAfter, type Params, unusedName } from "../document";
-import { bracketed, TYPE_CHOICES } from "../settings/spelling";
+import { bracketed, literally, TYPE_CHOICES } from "../settings/spelling";
 import { edit } from "../store";
 
 const SEPARATORS = { Space: " ", Comma: ",", Semicolon: ";", Dash: "-", Slash: "/" };
-
-/** Text as a setting, in which `${` would start a parameter. */
-const literally = (text: string) => text.replaceAll("${", () => "$${");
 
 const adding =
   (source: string) =>

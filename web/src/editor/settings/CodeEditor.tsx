@@ -20,7 +20,7 @@ import type { Control } from "../../ui/controls";
 import { usePalette } from "../queries";
 import { editor } from "../store";
 import { FormContext } from "./context";
-import { inFormula } from "./spelling";
+import { asWritten, inFormula } from "./spelling";
 
 const FORMULA = SQLDialect.define({
   keywords: "and or not in is like between case when then else end as",
@@ -77,12 +77,14 @@ export default function CodeEditor({
         : inFormula(name);
     const parameters = [...(editor().doc.parameters ?? []).map(({ name }) => name), "today", "now"];
     const options: Completion[] = [
-      ...columns.map(({ name, dtype }) => ({
-        label: word?.text[0] === "[" ? `[${name}]` : name,
-        apply: spelled(name),
-        detail: dtype,
-        boost: 2,
-      })),
+      ...columns
+        .map(({ name, dtype }) => [asWritten(name), dtype] as const)
+        .map(([name, dtype]) => ({
+          label: word?.text[0] === "[" ? `[${name}]` : name,
+          apply: spelled(name),
+          detail: dtype,
+          boost: 2,
+        })),
       ...parameters.map((name) => ({ label: `\${${name}}`, detail: "parameter", boost: -1 })),
       ...(isQuery ? [] : functions).map(({ name, signature, help }) =>
         snippetCompletion(`${name}(\${})`, {

@@ -2,7 +2,7 @@ import { ScanSearch } from "lucide-react";
 import { toast } from "sonner";
 import { answer, api } from "../../api/client";
 import { AddButton, Button, Field, RemoveButton, TextInput } from "../../ui/controls";
-import { asList, type FlowNode, logicOf, type Params, withValue } from "../document";
+import { itemsOf, type FlowNode, logicOf, type Params, withValue } from "../document";
 import { usePalette } from "../queries";
 import { editNode, editor } from "../store";
 import { TypeSelect, ValueInput } from "./inputs";
@@ -10,7 +10,7 @@ import { SchemaForm } from "./SchemaForm";
 
 export function ContractEditor({ node: { id, contract } }: { node: FlowNode }) {
   const schema = usePalette().contract;
-  const fields = asList<Params>(contract?.fields);
+  const fields = itemsOf(contract?.fields);
   const set = (next?: Params) =>
     editNode(id, (node) => (next ? (node.contract = next) : delete node.contract));
   const setFields = (next: Params[]) => set({ ...contract, fields: next });

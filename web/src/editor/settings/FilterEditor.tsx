@@ -12,13 +12,14 @@ import {
 } from "../../ui/controls";
 import { grouped, plainText } from "../../ui/format";
 import { Picker } from "../../ui/Picker";
-import { asList, type Params, sourceOf, withValue } from "../document";
+import { Notice } from "../../ui/states";
+import { asList, itemsOf, type Params, sourceOf, withValue } from "../document";
 import { about, useSettled } from "../queries";
 import { editor } from "../store";
 import { type EditorProps, FormContext } from "./context";
 import { Chips, ColumnSelect, ValueInput } from "./inputs";
 import { choicesOf, Input } from "./SchemaForm";
-import { typedValue } from "./spelling";
+import { asWritten, literally, typedValue } from "./spelling";
 
 interface Condition {
   column?: string;
@@ -38,36 +39,31 @@ const valueCount = (operator = "eq") =>
 
 export function FilterEditor({ node, schema, setParams }: EditorProps) {
   const { expr, match, conditions: listed, ...single } = node.params;
-  const conditions = listed ? asList<Condition>(listed) : [single as Condition];
-  const [wantsFormula, setWantsFormula] = useState(false);
-  const [setAside, keep] = useState<Params>({});
-  const isFormula = expr !== undefined || (wantsFormula && !Object.keys(node.params).length);
+  const conditions: Condition[] = itemsOf(listed).length ? itemsOf(listed) : [single];
+  // Looking at the other way changes nothing, until something is entered there.
+  const [looking, look] = useState<{ way: string; at: Params }>();
+  const inForce = expr ? "formula" : "conditions";
+  const way = looking?.at === node.params ? looking.way : inForce;
   const set = (next: Condition[], joined = match) =>
-    setParams(
-      withValue(
-        withValue({}, "conditions", next),
-        "match",
-        next.length > 1 && joined === "any" ? joined : undefined,
-      ),
-    );
-  function switchTo(way: string) {
-    setWantsFormula(way === "formula");
-    keep(node.params);
-    setParams("expr" in setAside === (way === "formula") ? setAside : {});
+    setParams({ conditions: next, ...(next.length > 1 && joined === "any" && { match: joined }) });
+  function setFormula(text: unknown) {
+    const params = withValue({}, "expr", text);
+    look({ way: "formula", at: params });
+    setParams(params);
   }
   const operators = choicesOf(schema.properties!.conditions!.items!.properties!.operator!);
   return (
     <>
       <div className="stack loose">
-        {isFormula ? (
+        {way !== inForce && Object.keys(node.params).length > 0 && (
+          <Notice tone="info">What you enter here replaces the {inForce}.</Notice>
+        )}
+        {way === "formula" ? (
           <Input
             label="Keep rows where"
             schema={schema.properties!.expr!}
             value={expr}
-            onChange={(next) => {
-              setWantsFormula(true);
-              setParams(withValue({}, "expr", next));
-            }}
+            onChange={setFormula}
           />
         ) : (
           <div className="stack">
@@ -104,8 +100,8 @@ export function FilterEditor({ node, schema, setParams }: EditorProps) {
       <div style={{ order: -1 }}>
         <Segments
           label="How to filter"
-          value={isFormula ? "formula" : "conditions"}
-          onChange={switchTo}
+          value={way}
+          onChange={(next) => look({ way: next, at: node.params })}
           choices={[
             ["conditions", "Conditions"],
             ["formula", "Formula"],
@@ -220,7 +216,7 @@ function Suggestions({
       const { id, port } = sourceOf(editor().doc, input);
       return answer(
         api.POST("/api/values", {
-          body: { ...about(editor().doc, id, port), column: column!.name, search },
+          body: { ...about(editor().doc, id, port), column: asWritten(column!.name), search },
           signal,
         }),
       );
@@ -235,7 +231,7 @@ function Suggestions({
       id: label,
       label,
       after: <span className="muted small figure">{grouped(count)}</span>,
-      pick: () => onPick(typedValue(label) ?? ""),
+      pick: () => onPick(typedValue(literally(label)) ?? ""),
     }));
   return (
     <Picker

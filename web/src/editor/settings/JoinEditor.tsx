@@ -48,18 +48,29 @@ export function JoinEditor({ node, schema, setParams }: EditorProps) {
   });
   const isAsOf = params.how === "asof";
   const equal = isAsOf ? "by" : "on";
+  // What one kind of join has no use for comes back with the next that has.
+  const [spare, setSpare] = useState({
+    keys: [] as Pair[],
+    nearest: [] as Pair[],
+    all: {} as Params,
+  });
   function setHow(how: unknown) {
-    const keys = how === "cross" ? [] : pairsOf(params, equal);
-    const rest = Object.fromEntries(
-      Object.entries(params).filter(([key]) => ![...KEYS, "direction", "exact"].includes(key)),
-    );
-    setParams(
-      withPairs(
-        withValue(rest, "how", how === "inner" ? undefined : how),
-        how === "asof" ? "by" : "on",
-        keys,
-      ),
-    );
+    const kept = {
+      keys: params.how === "cross" ? spare.keys : pairsOf(params, equal),
+      nearest: isAsOf ? pairsOf(params, "on") : spare.nearest,
+      all: { ...spare.all, ...params },
+    };
+    setSpare(kept);
+    const settings = Object.entries(kept.all).filter(([key]) => {
+      const kinds = schema.properties![key]?.["x-when"]?.how;
+      const isReturning = kinds && !kinds.includes(params.how ?? "inner");
+      return (
+        !KEYS.includes(key) && (kinds?.includes(how) ?? true) && (key in params || isReturning)
+      );
+    });
+    const rest = withValue(Object.fromEntries(settings), "how", how === "inner" ? undefined : how);
+    if (how === "asof") setParams(withPairs(withPairs(rest, "by", kept.keys), "on", kept.nearest));
+    else setParams(how === "cross" ? rest : withPairs(rest, "on", kept.keys));
   }
   const keys = (kind: Kind, title: string, single = false) => (
     <Field title={title}>
@@ -106,7 +117,7 @@ export function JoinEditor({ node, schema, setParams }: EditorProps) {
 }
 
 function Pairs({
-  pairs,
+  pairs: stored,
   single,
   onChange,
 }: {
@@ -115,13 +126,19 @@ function Pairs({
   onChange: (pairs: Pair[]) => void;
 }) {
   const { left, right } = use(FormContext);
+  // The settings list pairs of one name first, but a pair must not move while it is being edited.
+  const [arranged, arrange] = useState(stored);
+  const spelled = (list: Pair[]) => JSON.stringify(list.toSorted());
+  const pairs = spelled(arranged) === spelled(stored) ? arranged : stored;
   // A pair joins the settings once it has both sides.
   const [open, setOpen] = useState<Pair>();
   const shown = open || !pairs.length ? [...pairs, open ?? (["", ""] as Pair)] : pairs;
   function set(at: number, pair: Pair) {
     const isWhole = pair.every(Boolean);
     if (at === pairs.length) setOpen(isWhole ? undefined : pair);
-    if (isWhole) onChange(pairs.toSpliced(at, 1, pair));
+    if (!isWhole) return;
+    arrange(pairs.toSpliced(at, 1, pair));
+    onChange(pairs.toSpliced(at, 1, pair));
   }
   return (
     <>

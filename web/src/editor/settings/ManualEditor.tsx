@@ -1,4 +1,4 @@
-import { type ClipboardEvent, use } from "react";
+import { type ClipboardEvent, use, useState } from "react";
 import { AddButton, RemoveButton, TextInput } from "../../ui/controls";
 import { counted, plainText } from "../../ui/format";
 import { unusedName, withValue } from "../document";
@@ -11,6 +11,7 @@ const MOST_CELLS = 1500;
 export function ManualEditor({ node, setParams }: EditorProps) {
   const sheet = sheetOf(node.params);
   const { names, cells, types } = sheet;
+  const [chosen, setChosen] = useState<number[]>([]);
   const found = use(FormContext).check?.ports.main;
   const set = (change: Partial<Sheet>) => setParams(paramsOf({ ...sheet, ...change }));
   const shown = cells.slice(0, Math.ceil(MOST_CELLS / (names.length || 1)));
@@ -26,6 +27,7 @@ export function ManualEditor({ node, setParams }: EditorProps) {
     const column = (of: unknown[][], x: number) => of.map((row) => row[x]);
     const follows = (name: string, x: number) =>
       block[0]?.[x - left] !== undefined &&
+      !chosen.includes(x) &&
       (!types[name] || types[name] === typeOf(column(cells, x)));
     const retyped = wider.flatMap((name, x) =>
       follows(name, x) ? [[name, typeOf(column(next, x))]] : [],
@@ -88,7 +90,10 @@ export function ManualEditor({ node, setParams }: EditorProps) {
                     <TypeSelect
                       label={`Type of ${name}`}
                       value={types[name] ?? found?.[x]?.dtype ?? ""}
-                      onChange={(type) => set({ types: { ...types, [name]: type } })}
+                      onChange={(type) => {
+                        setChosen([...chosen, x]);
+                        set({ types: { ...types, [name]: type } });
+                      }}
                     />
                   </th>
                 ))}

@@ -17,7 +17,7 @@ import {
 } from "../../ui/controls";
 import { plainText, words } from "../../ui/format";
 import { Picker } from "../../ui/Picker";
-import { asList, type Params, withValue } from "../document";
+import { asList, itemsOf, type Params, withValue } from "../document";
 import { FormContext, type Schema } from "./context";
 import {
   CodeInput,
@@ -59,11 +59,13 @@ export function SchemaForm({ schema, value, onChange, except = [], brief }: Prop
 
   /** A setting that a change hides is cleared, and one at its default is left out. */
   function set(name: string, next: unknown, from = value) {
-    const changed = withValue(
-      from,
-      name,
-      next === schema.properties?.[name]?.default ? undefined : next,
-    );
+    const field = schema.properties?.[name];
+    // Typed text is kept even at its default, which may be only the start of a longer one.
+    const isUsual = next === field?.default && (field?.enum || field?.type === "boolean");
+    const isChoice = field?.enum?.includes(next as string) && !isUsual;
+    const changed = isChoice
+      ? { ...from, [name]: next }
+      : withValue(from, name, isUsual ? undefined : next);
     const hidden = properties.filter(
       ([, field]) => applies(field, value) && !applies(field, changed),
     );
@@ -94,7 +96,7 @@ export function SchemaForm({ schema, value, onChange, except = [], brief }: Prop
         {isColumnList(field) && isFlagList(flags) ? (
           <Ordering
             label={label}
-            names={asList(value[name])}
+            names={asList(value[name]).map(plainText)}
             flags={asList(value[flagsName!])}
             onChange={(names, next) => set(name, names, withValue(value, flagsName!, next))}
           />
@@ -191,7 +193,7 @@ export function Input({ schema, ...control }: Control<unknown> & { schema: Schem
   if (isColumnList(schema))
     return <ColumnList {...control} value={asList(value).map(plainText)} columns={columns} />;
   if (schema.items?.properties)
-    return <Items {...control} schema={schema.items} value={asList(value)} />;
+    return <Items {...control} schema={schema.items} value={itemsOf(value)} />;
   if (schema.type === "array") return <TextList {...control} value={asList(value)} />;
   if (schema.type === "object")
     return <Mapping {...control} schema={schema} value={(value ?? {}) as Params} />;
@@ -257,7 +259,7 @@ function Items({ label, schema, value, onChange }: Control<Params[]> & { schema:
             <SchemaForm
               brief
               schema={schema}
-              value={item ?? {}}
+              value={item}
               onChange={(next) => onChange(items.with(at, next))}
             />
           </FormContext>

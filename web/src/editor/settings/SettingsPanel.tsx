@@ -2,7 +2,9 @@ import "./settings.css";
 import { Trash2 } from "lucide-react";
 import { Tabs } from "radix-ui";
 import { type ComponentType, type KeyboardEvent, useMemo } from "react";
+import type { Column } from "../../api/client";
 import { Field, Help, IconButton, TabList, TextInput } from "../../ui/controls";
+import { CrashGuard } from "../../ui/states";
 import { focusCanvas } from "../adding";
 import { type FlowNode, remove, renameNode } from "../document";
 import { NodeIcon } from "../NodeIcon";
@@ -19,7 +21,10 @@ import { Problem } from "./Problem";
 import { RenameOffer } from "./RenameOffer";
 import { GroupByEditor, PivotEditor, UnpivotEditor } from "./reshaping";
 import { SchemaForm } from "./SchemaForm";
+import { literally } from "./spelling";
 import { Wiring } from "./Wiring";
+
+const asSetting = (column: Column) => ({ ...column, name: literally(column.name) });
 
 const Generated = ({ node, schema, setParams }: EditorProps) => (
   <SchemaForm schema={schema} value={node.params} onChange={setParams} />
@@ -46,7 +51,9 @@ export function SettingsPanel() {
   }
   return (
     <aside className="panel settings" aria-label="Settings" data-document onKeyDown={onKeyDown}>
-      {node ? <NodeSettings key={node.id} node={node} /> : <FlowSettings />}
+      <CrashGuard key={node?.id}>
+        {node ? <NodeSettings node={node} /> : <FlowSettings />}
+      </CrashGuard>
     </aside>
   );
 }
@@ -59,7 +66,10 @@ function NodeSettings({ node }: { node: FlowNode }) {
     useColumns(node.inputs[1]),
     useNodeCheck(node.id),
   ];
-  const context = useMemo(() => ({ left, right, check }), [left, right, check]);
+  const context = useMemo(
+    () => ({ left: left.map(asSetting), right: right.map(asSetting), check }),
+    [left, right, check],
+  );
   const Editor = HAND_MADE[node.type] ?? Generated;
   const setSample = (text: string) =>
     editNode(node.id, (draft) => {
@@ -96,8 +106,11 @@ function NodeSettings({ node }: { node: FlowNode }) {
                 className="input node-id"
                 label="Name of this node"
                 value={node.id}
-                taken={[...doc.nodes, ...doc.notes].map(({ id }) => id)}
-                onChange={(name) => edit((draft) => (renameNode(draft, node.id, name), name))}
+                taken={[...doc.nodes, ...doc.notes].map(({ id }) => id).concat("__proto__")}
+                onChange={(name) => {
+                  edit((draft) => (renameNode(draft, node.id, name), name));
+                  setTimeout(() => document.activeElement === document.body && focusCanvas());
+                }}
               />
             </div>
             {info && <Help text={info.help.split(/(?<=\.)\s/)[0]!} />}

@@ -1,4 +1,4 @@
-import { type Choices, Select } from "../../ui/controls";
+import { type Choices, RemoveButton, Select } from "../../ui/controls";
 import { words } from "../../ui/format";
 import { connect, type FlowNode, nodeOf, reach, wireName } from "../document";
 import { type NodeInfo, usePalette } from "../queries";
@@ -45,6 +45,9 @@ export function Wiring({ node, info }: { node: FlowNode; info: NodeInfo }) {
         choices={choices}
         onChange={(source) => set(at, source)}
       />
+      {info.variadic && node.inputs[at] === "" && (
+        <RemoveButton what={title(at)} onClick={() => set(at, "")} />
+      )}
     </div>
   ));
 }

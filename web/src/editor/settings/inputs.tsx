@@ -215,7 +215,12 @@ export function NameInput({
       title={isBad ? "That name is empty or taken" : label}
       onChange={setText}
       onBlur={finish}
-      onKeyDown={({ key }) => key === "Enter" && finish()}
+      onKeyDown={(event) => {
+        if (event.key === "Enter") finish();
+        if (event.key !== "Escape" || text === undefined) return;
+        event.preventDefault();
+        setText(undefined);
+      }}
     />
   );
 }

@@ -1,7 +1,7 @@
 /** The editors of group by, pivot and unpivot. */
 import { AddButton, RemoveButton, Select, TextInput } from "../../ui/controls";
 import { isNumeric } from "../../ui/format";
-import { asList, type Params, withValue } from "../document";
+import { asList, itemsOf, type Params, withValue } from "../document";
 import { ColumnPane, type Use, Zone } from "./ColumnPane";
 import type { EditorProps } from "./context";
 import { Chips } from "./inputs";
@@ -15,7 +15,7 @@ function names(
   hint: string,
   single = false,
 ) {
-  const chosen = asList<string>(params[key]);
+  const chosen = asList(params[key]).map(String);
   const set = (next: unknown[]) =>
     setParams(withValue(params, key, single ? next.at(-1) : [...new Set(next)]));
   const use: Use = {
@@ -45,7 +45,7 @@ export function GroupByEditor(props: EditorProps) {
     "Group by",
     "Drop columns here. With none, there is one row of totals.",
   );
-  const totals = asList<Params>(params.aggregations);
+  const totals = itemsOf(params.aggregations);
   const set = (next: Params[]) => setParams(withValue(params, "aggregations", next));
   const item = schema.properties!.aggregations!.items!;
   const usual = ({ column, func }: Params) => (column ? `${column}_${func}` : String(func));

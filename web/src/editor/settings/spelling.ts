@@ -31,3 +31,7 @@ export function typedValue(text: string): unknown {
     ? Number(text)
     : text;
 }
+
+/** Text as a setting, in which `${` would start a parameter; and the way back. */
+export const literally = (text: string) => text.replaceAll("${", () => "$${");
+export const asWritten = (setting: string) => setting.replaceAll("$${", () => "${");

@@ -23,3 +23,10 @@ test("typed text becomes a number only if no digit is lost", () => {
     undefined,
   ]);
 });
+
+test("a cell that starts with a quote swallows no rows", () => {
+  expect(pastedTable('name\tn\n"Big" tin\t1\nBox\t2')?.rows).toEqual([
+    { name: '"Big" tin', n: "1" },
+    { name: "Box", n: "2" },
+  ]);
+});

@@ -1,6 +1,7 @@
 /** A manual input as a grid of text. */
 import Papa from "papaparse";
 import { plainText } from "../../ui/format";
+import { literally } from "./spelling";
 import { asList, type Params, unusedName } from "../document";
 
 export interface Sheet {
@@ -30,13 +31,19 @@ export function sheetOf(params: Params): Sheet {
   const rows = asList<Params>(params.rows);
   const types = (params.types ?? {}) as Sheet["types"];
   const names = [
-    ...new Set([...rows.flatMap((row) => Object.keys(row ?? {})), ...Object.keys(types)]),
+    ...new Set([
+      ...asList(params.order).map(String),
+      ...rows.flatMap((row) => Object.keys(row ?? {})),
+      ...Object.keys(types),
+    ]),
   ];
   return { names, cells: rows.map((row) => names.map((name) => row?.[name] ?? null)), types };
 }
 
 export function paramsOf({ names, cells, types }: Sheet): Params {
   return {
+    // JavaScript moves keys such as 2026 to the front.
+    ...(names.some((name) => /^\d+$/.test(name)) && { order: names }),
     rows: cells.map((row) =>
       Object.fromEntries(
         names.map((name, at) => [name, row[at] === "" ? null : (row[at] ?? null)]),
@@ -47,8 +54,11 @@ export function paramsOf({ names, cells, types }: Sheet): Params {
 }
 
 export function pastedCells(text: string): string[][] {
-  const cells = Papa.parse<string[]>(text.replace(/\r?\n$/, ""), { delimiter: "\t" }).data;
-  return cells.map((row) => row.map((cell) => cell.replaceAll("${", () => "$${")));
+  const parse = (fastMode: boolean) =>
+    Papa.parse<string[]>(literally(text).replace(/\r?\n$/, ""), { delimiter: "\t", fastMode });
+  // A spreadsheet quotes a cell with a line break, but not one that merely starts with a quote.
+  const quoted = parse(false);
+  return (quoted.errors.length ? parse(true) : quoted).data;
 }
 
 /** The settings for cells copied from a spreadsheet, with the names in their first row. */
