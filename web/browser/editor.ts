@@ -56,7 +56,9 @@ export class Editor {
   card = (id: string) => this.page.locator(`.react-flow__node[data-id="${id}"]`);
   button = (name: string | RegExp) => this.page.getByRole("button", { name, exact: true });
   header = (name: string) =>
-    this.data.locator(".ag-header-cell", { has: this.page.getByText(name, { exact: true }) });
+    this.data.locator(".grid:not([data-stale]) .ag-header-cell", {
+      has: this.page.getByText(name, { exact: true }),
+    });
 
   async pick(from: Locator, ...names: string[]) {
     await from.click();

@@ -56,6 +56,7 @@ test("revenue by region and channel is built in ten steps, by mouse and keyboard
     await fromPalette("Select columns");
     await editor.pick(button("Add columns"), ...columns);
     await page.keyboard.press("Escape");
+    await expect(editor.data.getByRole("status")).toContainText(`${columns.length} columns`);
     await editor.header("id").click();
     await page.getByRole("menuitem", { name: "Rename…" }).click();
     await settings.getByRole("textbox", { name: "id", exact: true }).fill(key);
