@@ -24,8 +24,8 @@ _BEAT_SECONDS = 0.2
 class Link:
     """A task's line to the server."""
 
-    def __init__(self, orders: BinaryIO, answers: BinaryIO) -> None:
-        self._orders, self._answers = orders, answers
+    def __init__(self, orders: BinaryIO, answers: BinaryIO, scratch: str) -> None:
+        self._orders, self._answers, self._scratch = orders, answers, scratch
         self._tasks: SimpleQueue[bytes] = SimpleQueue()
         # The main thread only queues what it says, so a cancel never cuts a message in half.
         self._outbox: SimpleQueue[bytes] = SimpleQueue()
@@ -91,7 +91,7 @@ class Link:
                 continue
             self._cancelled = True
             self._signal()
-        _leave()
+        _leave(self._scratch)
 
     def _signal(self) -> None:
         with self._turn:
@@ -103,7 +103,7 @@ class Link:
             while True:
                 self._answers.write(self._outbox.get())
                 self._answers.flush()
-        _leave()
+        _leave(self._scratch)
 
     def _beat(self) -> NoReturn:
         while True:
@@ -135,10 +135,10 @@ def _failure(error: BaseException) -> tuple[Kind, str]:
     return "broke", f"Headrace failed unexpectedly: {type(error).__name__}: {error}"
 
 
-def _leave() -> NoReturn:
+def _leave(scratch: str) -> NoReturn:
     """The server has gone."""
     discard_drafts()
-    shutil.rmtree(tempfile.gettempdir(), ignore_errors=True)
+    shutil.rmtree(scratch, ignore_errors=True)
     os._exit(0)
 
 
@@ -152,7 +152,7 @@ def main() -> NoReturn:
     # Whatever a library prints or reads must not mix with the messages.
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    Link(orders, answers).serve()
+    Link(orders, answers, scratch).serve()
 
 
 if __name__ == "__main__":
