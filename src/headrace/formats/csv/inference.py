@@ -15,6 +15,8 @@ from headrace.formats.csv.table import CsvOptions
 from headrace.plan.values import SPACES
 
 _SAMPLE_ROWS = 100
+# The time of Polars' streaming engine grows with the square of the number of checks.
+_MOST_STREAMED = 2000
 _MISSING_MARKS = {"na", "n/a", "#n/a", "null", "none", "-", r"\n"}
 _AMOUNT = "[0-9][0-9., ]*"
 _SYMBOL = "[$€£¥₹%]"
@@ -81,9 +83,9 @@ def infer(
         if not reading.choice or getattr(options, reading.choice[0]) in (None, reading.choice[1])
     ]
     columns = {key: _Column(name, allowed) for key, name in names.items()}
-    sample = cells.head(_SAMPLE_ROWS).collect()
+    sample = cells.head(_SAMPLE_ROWS).collect().to_dict(as_series=False)
     for key, column in columns.items():
-        column.narrow(dict.fromkeys(sample[key].drop_nulls()))
+        column.narrow(text for text in dict.fromkeys(sample[key]) if text is not None)
     has_blank_rows, last_label = _check_whole_file(cells, columns)
     if _TOTAL.fullmatch(last_label.strip()):
         notes.append(
@@ -129,7 +131,10 @@ def _check_whole_file(cells: pl.LazyFrame, columns: Mapping[str, _Column]) -> tu
         # Reading every column also brings out lines with too many fields.
         misfits = (columns[k].misfits(k, n).first().alias(f"{k} {n}") for k, n in open_)
         overall = is_blank().any().alias("blank"), pl.col("0").drop_nulls().last()
-        has_blank_rows, last_label, *found = cells.select(*overall, *misfits).collect().row(0)
+        answers = cells.select(*overall, *misfits).collect(
+            engine="streaming" if len(open_) <= _MOST_STREAMED else "in-memory"
+        )
+        has_blank_rows, last_label, *found = answers.row(0)
         for (key, name), misfit in zip(open_, found, strict=True):
             column = columns[key]
             if misfit is None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 import polars as pl
 
@@ -29,9 +29,13 @@ class Reading:
     # Whether it may be used only once that setting is pinned.
     needs_pin: bool = False
 
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile(self.shape)
+
     def admits(self, text: str) -> bool:
         text = text if self.native else text.strip(values.SPACES)
-        return bool(re.fullmatch(self.shape, text)) or not text
+        return bool(self._pattern.fullmatch(text)) or not text
 
     def misfits(self, name: str) -> pl.Expr:
         text = pl.col(name) if self.native else _trimmed(name)
