@@ -24,6 +24,7 @@ async function frames(page, title: string) {
 
 for (const [view, zooms] of [
   ["all in sight", 0],
+  ["titles in sight", 3],
   ["zoomed in", 9],
 ] as const)
   test(`panning 300 nodes, ${view}`, async ({ editor, page }) => {

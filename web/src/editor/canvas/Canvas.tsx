@@ -34,7 +34,7 @@ import { CARD_TYPES } from "./cards";
 import { cardsOf, type WireEdge, wiresOf } from "./elements";
 import { onCanvasKey, useClipboard } from "./keyboard";
 import { Navigation } from "./Navigation";
-import { FIT, placeAt, reveal, useIsFar } from "./viewport";
+import { FIT, placeAt, reveal, useCardSize } from "./viewport";
 
 type Pointer = { clientX: number; clientY: number };
 
@@ -66,7 +66,7 @@ export function Canvas() {
   };
   const infoOf = (id: string) => infos.find(({ type }) => type === nodeOf(doc, id)?.type);
   const fileDrop = useFileDrop((files, event) => addFiles(files, placeAt(view, event)));
-  const isFar = useIsFar();
+  const cardSize = useCardSize();
   useClipboard();
   useEffect(
     () =>
@@ -182,7 +182,7 @@ export function Canvas() {
     <div
       className="canvas"
       role="application"
-      data-far={isFar || undefined}
+      data-cards={cardSize}
       tabIndex={0}
       {...fileDrop}
       aria-label="Canvas. Arrows select a node, Enter opens its settings, Tab adds a node after it, and Escape then Tab leaves."

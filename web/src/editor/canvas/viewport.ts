@@ -11,8 +11,11 @@ type View = Pick<
 export const FIT = { maxZoom: 1, padding: { x: "24px", top: "20px", bottom: "48px" } } as const;
 const MARGIN = 32;
 
-/** Whether cards are so small that they should say less, in larger type. */
-export const useIsFar = () => useViewportStore(({ transform }) => transform[2] < 0.55);
+/** Small cards say less, in larger type. Cards too small to read say nothing. */
+export const useCardSize = () =>
+  useViewportStore(({ transform: [, , zoom] }) =>
+    zoom < 0.25 ? "tiny" : zoom < 0.55 ? "small" : "full",
+  );
 
 const frame = () => document.querySelector(".canvas")!.getBoundingClientRect();
 
