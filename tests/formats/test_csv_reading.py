@@ -180,3 +180,10 @@ def test_unreadable_file_names_the_cause(text, settings, message):
 def test_what_was_remembered_goes_when_the_file_changes():
     assert read("a,b\n1,2\n").rows() == hr.read_file("data.csv").collect().rows() == [(1, 2)]
     assert read("a;b\n1;xy\n").rows() == [(1, "xy")]
+
+
+def test_a_late_value_counts_in_a_file_of_thousands_of_columns():
+    header = ",".join(f"c{at}" for at in range(2100))
+    table = read(f"{header}\n" + ("1," * 2099 + "1\n") * 101 + "1," * 2099 + "1.5\n")
+    assert table.row(-1)[-2:] == (1, 1.5)
+    assert table["c0"].dtype.is_integer()

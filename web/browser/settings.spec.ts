@@ -11,7 +11,7 @@ test("a filter takes several conditions, with a date picker for a date", async (
   await editor.button("Add a condition").click();
   const second = settings.getByRole("group", { name: "Condition 2" });
   await editor.pick(second.getByRole("combobox", { name: "Column" }), "day");
-  await second.getByLabel("Test").selectOption("is more than");
+  await second.getByLabel("Test").selectOption("is after");
   await second.locator("input[type=date]").fill("2026-03-01");
   await editor.expectColumn(2, ["5"]);
   await settings.getByRole("radio", { name: "Any may hold" }).click();

@@ -28,6 +28,12 @@ interface Condition {
 }
 
 const OF_TEXT = ["contains", "starts_with", "ends_with"];
+const OF_TIME: Record<string, string> = {
+  gt: "is after",
+  ge: "is on or after",
+  lt: "is before",
+  le: "is on or before",
+};
 const valueCount = (operator = "eq") =>
   operator.startsWith("is_")
     ? "none"
@@ -146,9 +152,10 @@ function ConditionRow({ label, value: condition, onChange, input, operators, onR
       />
     );
   };
-  const fitting = operators.filter(
-    ([name]) => !OF_TEXT.includes(name) || !column || column.dtype === "string",
-  );
+  const isTime = /^(date|time)/.test(column?.dtype ?? "");
+  const fitting = operators
+    .filter(([name]) => !OF_TEXT.includes(name) || !column || column.dtype === "string")
+    .map(([name, words]): [string, string] => [name, (isTime && OF_TIME[name]) || words]);
   return (
     <div className="box stack" role="group" aria-label={label}>
       <div className="row">
