@@ -110,7 +110,7 @@ def test_a_changed_value_keeps_its_quotes_and_its_comment():
     ]
 
 
-def test_editing_one_cell_leaves_the_others_as_typed_and_declares_their_types():
+def test_editing_one_cell_leaves_the_others_as_typed_and_declares_their_types_and_order():
     def edit(document):
         rows = params(document, 0)["rows"]
         rows[0]["2025"] = 7
@@ -121,6 +121,7 @@ def test_editing_one_cell_leaves_the_others_as_typed_and_declares_their_types():
         '+         - {day: "2026-03-01"}',
         "+         - {code: 007, 2026: 1, 2025: 7, price: 0.10, day: 2026-01-31, big: 9007199254740993}",  # noqa: E501
         "+       types: {price: float, day: date, big: int, ratio: float, long: float, at: datetime}",  # noqa: E501
+        '+       order: [code, "2026", "2025", price, day, big, ratio, long, at]',
     ]
 
 
