@@ -1,6 +1,7 @@
 import { type DragEvent, useState } from "react";
 import { toast } from "sonner";
 import { answer, api } from "../api/client";
+import { literally } from "../editor/settings/spelling";
 
 const MOST_FILES = 10;
 
@@ -62,7 +63,7 @@ export function useFileDrop(onFiles: (files: File[], event: DragEvent) => unknow
 /** A file's path as a setting of a flow in the folder `base`. */
 export function pathSetting(path: string, base: string): string {
   const inside = path.startsWith(base) && /^[\\/]/.test(path.slice(base.length));
-  return (inside ? path.slice(base.length + 1) : path).replaceAll("${", () => "$${");
+  return literally(inside ? path.slice(base.length + 1) : path);
 }
 
 export const stem = (path: string) => path.replace(/.*[\\/]/, "").replace(/\.[^.]*$/, "");

@@ -53,8 +53,10 @@ class _Column:
 
     def misfits(self, key: str, reading: str) -> pl.Expr:
         texts = readings()[reading].misfits(key)
+        if not self.missing_mark:
+            return texts
         is_mark = texts.str.strip_chars(SPACES).str.to_lowercase().is_in(list(_MISSING_MARKS))
-        return texts.filter(~is_mark) if self.missing_mark else texts
+        return texts.filter(~is_mark)
 
     @property
     def contenders(self) -> list[str]:

@@ -137,8 +137,9 @@ function Pairs({
     const isWhole = pair.every(Boolean);
     if (at === pairs.length) setOpen(isWhole ? undefined : pair);
     if (!isWhole) return;
-    arrange(pairs.toSpliced(at, 1, pair));
-    onChange(pairs.toSpliced(at, 1, pair));
+    const next = pairs.toSpliced(at, 1, pair);
+    arrange(next);
+    onChange(next);
   }
   return (
     <>
