@@ -14,7 +14,9 @@ GROUPS = {
     "sources": "Sources",
     "columns": "Columns",
     "rows": "Rows",
+    "clean": "Clean",
     "combine": "Combine and reshape",
+    "match": "Match and check",
     "outputs": "Outputs",
 }
 

@@ -1,0 +1,1 @@
+"""Nodes that tidy the values of columns."""

@@ -1,0 +1,1 @@
+"""Nodes that relate rows to each other, or to rules."""
