@@ -5,16 +5,38 @@ from typing import Literal
 
 from headrace.errors import HeadraceError
 
-Format = Literal["csv", "parquet"]
+Format = Literal["csv", "excel", "json", "ndjson", "parquet", "ipc", "ipc_stream", "avro"]
 
-_SUFFIXES: dict[str, Format] = dict.fromkeys((".csv", ".tsv", ".tab", ".txt", ".psv"), "csv")
-_SUFFIXES |= dict.fromkeys((".parquet", ".pq"), "parquet")
+_SUFFIXES: dict[Format, tuple[str, ...]] = {
+    "csv": (".csv", ".tsv", ".tab", ".txt", ".psv"),
+    "excel": (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    "json": (".json",),
+    "ndjson": (".ndjson", ".jsonl"),
+    "parquet": (".parquet", ".pq"),
+    "ipc": (".arrow", ".ipc", ".feather"),
+    "ipc_stream": (".arrows",),
+    "avro": (".avro",),
+}
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def suffix_of(path: Path) -> str:
+    """In lower case, and that of the file inside if this one is gzipped."""
+    return (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
+
+
+def named_format(path: Path) -> Format | None:
+    suffix = suffix_of(path)
+    return next((format for format, known in _SUFFIXES.items() if suffix in known), None)
 
 
 def format_of(path: Path) -> Format:
-    if format := _SUFFIXES.get(path.suffix.lower()):
+    if format := named_format(path):
         return format
     raise HeadraceError(
         f"cannot tell the format of {path.name} from its name",
-        "CSV and Parquet are supported. If it is one of them, set format to csv or parquet.",
+        f"If it is one of these, set format: {', '.join(_SUFFIXES)}.",
     )

@@ -7,7 +7,16 @@ from typing import Any
 from headrace.plan.values import text_of
 
 ROOM = 30
-FORMAT_LABELS = {"csv": "CSV", "parquet": "Parquet"}
+FORMAT_LABELS = {
+    "csv": "CSV",
+    "excel": "Excel",
+    "json": "JSON",
+    "ndjson": "JSON lines",
+    "parquet": "Parquet",
+    "ipc": "Arrow file",
+    "ipc_stream": "Arrow stream",
+    "avro": "Avro",
+}
 
 
 def names(items: Sequence[str], room: int = ROOM, between: str = ", ") -> str:
