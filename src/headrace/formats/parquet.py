@@ -2,13 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 import polars as pl
 
-from headrace.engines.frames import dtype_of, schema_of
+from headrace.engines.frames import schema_of
 from headrace.errors import HeadraceError
-from headrace.formats.sink import cannot_append
 from headrace.formats.versions import FileVersion
 from headrace.plan.schema import Schema
 
@@ -59,24 +57,3 @@ def _reads_alike(dtype: pl.DataType) -> bool:
     if dtype in (pl.Int128, pl.UInt128):
         return False
     return dtype.is_numeric() or dtype in (pl.String, pl.Boolean, pl.Date, pl.Binary)
-
-
-class ParquetWriter:
-    def check(self, schema: Schema, existing: Path | None) -> None:
-        if existing is None:
-            return
-        theirs, ours = (
-            [f"{name} ({type})" for name, type in columns.items()]
-            for columns in (open_parquet(existing).schema, schema)
-        )
-        if theirs != ours:
-            raise cannot_append(existing, theirs, ours)
-
-    def write(self, rows: pl.LazyFrame, draft: BinaryIO, existing: Path | None) -> pl.LazyFrame:
-        if existing:
-            types = open_parquet(existing).schema.values()
-            before = _scan(existing).select(
-                pl.nth(at).cast(dtype_of(t)) for at, t in enumerate(types)
-            )
-            rows = pl.concat([before, rows])
-        return rows.sink_parquet(draft, lazy=True)

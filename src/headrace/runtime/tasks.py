@@ -9,8 +9,8 @@ from pydantic import BaseModel
 
 from headrace.errors import HeadraceError, check_unicode
 from headrace.flow.document import FlowFile
-from headrace.formats.csv import CsvWriter
-from headrace.formats.parquet import ParquetWriter
+from headrace.formats.writers.csv import CsvWriter
+from headrace.formats.writers.parquet import ParquetWriter
 from headrace.nodes import node_class, node_types
 from headrace.plan.fingerprint import digest
 from headrace.plan.schema import distinct

@@ -2,6 +2,5 @@
 
 from headrace.formats.csv.source import CsvSource, open_csv
 from headrace.formats.csv.table import CsvOptions
-from headrace.formats.csv.writer import CsvWriter
 
-__all__ = ["CsvOptions", "CsvSource", "CsvWriter", "open_csv"]
+__all__ = ["CsvOptions", "CsvSource", "open_csv"]

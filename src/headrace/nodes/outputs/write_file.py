@@ -3,10 +3,10 @@ from typing import ClassVar
 
 from headrace.errors import HeadraceError
 from headrace.formats import Format, format_of
-from headrace.formats.csv import CsvWriter
-from headrace.formats.parquet import ParquetWriter
 from headrace.formats.paths import located
 from headrace.formats.sink import FileSink, WriteMode, Writer
+from headrace.formats.writers.csv import CsvWriter
+from headrace.formats.writers.parquet import ParquetWriter
 from headrace.nodes.node import Listing, Output
 from headrace.nodes.settings import Character, SavePath, setting
 from headrace.nodes.wording import FORMAT_LABELS, file_name, phrase

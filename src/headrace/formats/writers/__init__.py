@@ -1,0 +1,1 @@
+"""Writing files, one module a format."""
