@@ -1,6 +1,6 @@
 """Executing a plan: in one stage where possible, else in several, with rows in memory between."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from typing import cast
 
@@ -9,15 +9,21 @@ import polars as pl
 from headrace.engines import polars as polars_engine
 from headrace.engines.engine import Engine, Stage
 from headrace.engines.failures import StepError, translated
-from headrace.engines.frames import Rows
+from headrace.engines.frames import Rows, dtype_of
+from headrace.errors import HeadraceError
 from headrace.plan.demand import demands
 from headrace.plan.graph import walk
 from headrace.plan.protocols import Write
 from headrace.plan.relations import Assert, Relation, Sql
+from headrace.plan.schema import Schema
+from headrace.plan.steps import Check, Opaque
 
 # Engines optimise a plan by recursion over its tree, in which a shared step stands once for each
 # path to it. A plan is cut where that tree has grown to this many relations.
 _LARGEST_TREE = 200
+
+# Told of each check that lets the rows go on, with its warnings if it has any.
+Checked = Callable[[Check, list[str]], None]
 
 
 def _as_is(frame: pl.LazyFrame) -> pl.LazyFrame:
@@ -28,15 +34,18 @@ def collect(relation: Relation, engine: str) -> pl.DataFrame:
     return execute([(relation, _as_is)], engine)[0]
 
 
-def execute(results: Sequence[tuple[Relation, Write]], engine: str) -> list[pl.DataFrame]:
+def execute(
+    results: Sequence[tuple[Relation, Write]], engine: str, checked: Checked = lambda *_: None
+) -> list[pl.DataFrame]:
     """Pass each result's rows through its function. What they share is computed once."""
-    return _Execution([relation for relation, _ in results], engine).finish(results)
+    return _Execution([relation for relation, _ in results], engine, checked).finish(results)
 
 
 class _Execution:
-    def __init__(self, results: Sequence[Relation], engine: str) -> None:
+    def __init__(self, results: Sequence[Relation], engine: str, checked: Checked) -> None:
         # By name, so that an engine that is not used is never imported.
         self.engine = cast(Engine, import_module(f"headrace.engines.{engine}"))
+        self.checked = checked
         self.demands = demands(results)
         self.ready: dict[Relation, Rows] = {}
         self.computed: set[Relation | None] = set()
@@ -47,6 +56,8 @@ class _Execution:
             sizes[relation] = 1 + sum(sizes[t] for t in relation.inputs if t not in self.ready)
             if isinstance(relation, Sql):
                 self._query(relation)
+            elif isinstance(relation, Opaque):
+                self._call(relation)
             elif isinstance(relation, Assert):
                 self._assert(relation)
             elif sizes[relation] > _LARGEST_TREE:
@@ -61,10 +72,30 @@ class _Execution:
         result = import_module("headrace.engines.duckdb.sandbox").run(relation, frames)
         self._keep({relation: Rows(relation.schema, result)})
 
+    def _call(self, relation: Opaque) -> None:
+        inputs = self._compute(relation.inputs)
+        routine = import_module(f"headrace.engines.routines.{relation.routine}")
+        frames = [rows.frame for rows in inputs[: len(relation.tables)]]
+        try:
+            result: pl.DataFrame = routine.run(*frames, **relation.options)
+        except HeadraceError as error:
+            raise StepError(str(error), relation) from error
+        columns = [
+            column.cast(dtype_of(type)).alias(name)
+            for column, (name, type) in zip(result, relation.result.items(), strict=True)
+        ]
+        schema = relation.result
+        if relation.beside:
+            schema, columns = Schema(inputs[-1].schema | schema), [*inputs[-1].frame, *columns]
+        self._keep({relation: Rows(schema, pl.DataFrame({c.name: c for c in columns}))})
+
     def _assert(self, relation: Assert) -> None:
         rows, faults = self._compute(relation.inputs)
-        if faults.frame.height:
-            raise StepError(faults.frame.item(0, 0), relation)
+        messages = faults.frame.to_series().to_list()
+        if messages and not (isinstance(relation, Check) and relation.warns):
+            raise StepError("\n  ".join(messages), relation)
+        if isinstance(relation, Check):
+            self.checked(relation, messages)
         self._keep({relation: rows})
 
     def _compute(self, wanted: Sequence[Relation]) -> list[Rows]:

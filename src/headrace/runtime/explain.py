@@ -9,6 +9,7 @@ from headrace.formats.csv import CsvSource
 from headrace.plan.demand import Demand, demands, is_shared
 from headrace.plan.graph import walk
 from headrace.plan.relations import Assert, Relation, Scan, Sql
+from headrace.plan.steps import Check, Opaque
 from headrace.runtime.session import Session
 
 
@@ -38,6 +39,9 @@ def explain(session: Session) -> Explanation:
     results += [
         s.ports[port] for step in ends if not step.ports for s, port in step.wires if s.ports
     ]
+    checks = session.unmade_checks(results)
+    results += checks
+    ends += [planner.origins[check] for check in checks]
     choice = choose(results, session.engine)
     own: dict[Step, dict[Relation, Demand]] = {step: {} for step in steps}
     for relation, demand in demands(results).items():
@@ -66,6 +70,11 @@ def _placement(step: Step, own: dict[Relation, Demand], needed: bool, choice: Ch
                 notes.append("detected " + ", ".join(f"{k}: {v!r}" for k, v in found.items()))
             if engine != "polars" and not relation.source.parquet_file:
                 notes.append("read by Polars, so that a file means the same on every engine")
+        elif isinstance(relation, Opaque):
+            engine = "python"
+            notes.append(f"{relation.purpose}, between two stages; its inputs are held in memory")
+        elif isinstance(relation, Check):
+            notes.append("checks every row before any goes on")
         elif isinstance(relation, Assert):
             notes.append("checks its keys first")
         if is_shared(relation, demand) and relation in step.ports.values():

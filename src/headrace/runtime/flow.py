@@ -33,12 +33,15 @@ class Flow:
         table, problems = session.table(node)
         for problem in problems:
             _warn(problem)
-        return session.collect(table)
+        rows = session.collect(table)
+        for problem in session.findings(node):
+            _warn(problem)
+        return rows
 
     def run(
         self, params: Mapping[str, Any] | None = None, engine: str | None = None
     ) -> list[Written]:
-        """Write every output. If anything fails, it raises and no file is changed."""
+        """Check the asserts and write the outputs. On any failure it raises; no file changes."""
         return run(Session(self._file, params, engine, production=True), _warn)
 
 

@@ -64,6 +64,7 @@ def preview(
     if max_columns and len(table.schema) > max_columns:
         shown = select(table, list(table.schema)[:max_columns])
     frame = session.remembered(Limit(shown, limit + 1))
+    warnings += session.findings(node)
     return Preview(table.schema, frame.head(limit), frame.height > limit, warnings)
 
 

@@ -10,7 +10,9 @@ import polars as pl
 from headrace.errors import HeadraceError
 from headrace.flow.problems import Problem
 from headrace.formats.atomic import settling
+from headrace.plan.measures import Request, aggregate
 from headrace.plan.protocols import Write
+from headrace.plan.relations import Relation
 from headrace.runtime.session import Session
 
 
@@ -35,7 +37,7 @@ def run(
         warn(warning)
     steps = [(step, step.sink) for step in session.planner.steps.values() if step.sink]
     flow = session.planner.flow
-    if not steps:
+    if not steps and not session.checks():
         message = (
             "this flow has no output\n  Add a write_file node, or preview a node to see its rows."
         )
@@ -49,13 +51,22 @@ def run(
                 (step.ports["main"], _counting(stack.enter_context(sink.stage()), written[step]))
                 for step, sink in sorted(steps, key=lambda pair: pair[1].target)
             ]
-            session.execute(writes)
+            checks = session.unmade_checks([table for table, _ in writes])
+            if results := [*writes, *map(_for_its_check, checks)]:
+                session.execute(results)
+            for warning in session.findings():
+                warn(warning)
             commit()
             with settling:
                 stack.close()
     except OSError as error:
         raise HeadraceError(str(flow.problem(None, (), f"cannot write: {error}"))) from error
     return list(written.values())
+
+
+def _for_its_check(table: Relation) -> tuple[Relation, Write]:
+    """A result that makes a check, and asks for as little of its rows as can be."""
+    return aggregate(table, [], {"rows": Request("count")}), lambda rows: rows
 
 
 def _counting(write: Write, written: Written) -> Write:

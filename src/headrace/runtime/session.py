@@ -1,5 +1,6 @@
 """One use of a flow: its plan for some parameter values, and the engine that computes it."""
 
+import json
 import uuid
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,6 +21,7 @@ from headrace.plan.graph import walk
 from headrace.plan.protocols import NeedsData, Write
 from headrace.plan.relations import Relation, Scan
 from headrace.plan.schema import Schema
+from headrace.plan.steps import Check
 from headrace.runtime.cache import StepCache
 from headrace.runtime.home import home
 from headrace.runtime.substitution import substituted
@@ -54,6 +56,8 @@ class Session:
         self.used_cache = False
         self._fingerprints = Fingerprints(refresh=uuid.uuid4())
         self._may_compute = False
+        # The checks that have been made, each with its warnings.
+        self._found: dict[Check, list[str]] = {}
 
     def check(self, steps: Sequence[Step] | None = None) -> list[Problem]:
         """Plan these steps, or all, as far as that goes without computing rows."""
@@ -93,6 +97,41 @@ class Session:
         warnings = self.prepare([step])
         return step.ports[port], warnings
 
+    def checks(self, node: str | None = None) -> list[Check]:
+        """The user's checks at or before a node, or all, as far as they are planned."""
+        origins = self.planner.origins
+        steps = set(walk([self.planner.port(node)[0]] if node else self.planner.steps.values()))
+        return [t for t, step in origins.items() if isinstance(t, Check) and step in steps]
+
+    def unmade_checks(self, tables: Sequence[Relation]) -> list[Check]:
+        """Those that have not been made yet, and that computing these tables would not make."""
+        reached = {*self._found, *walk(tables)}
+        return [check for check in self.checks() if check not in reached]
+
+    def findings(self, node: str | None = None) -> list[Problem]:
+        """The warnings about rows, at or before a node or anywhere. Asked once the rows have
+        been computed, it seldom has anything to compute itself."""
+        return [
+            self.planner.flow.problem(step.id, ("nodes", step.position), message, "warning")
+            for check in self.checks(node)
+            if check.warns and (step := self.planner.origins[check])
+            for message in self._warnings_of(check)
+        ]
+
+    def _warnings_of(self, check: Check) -> list[str]:
+        if check not in self._found:
+            if self.cache and (known := self.cache.data(digest(self.key(check), "found"))):
+                self._found[check] = json.loads(known)
+            else:
+                self._note(check, self.collect(check.faults).to_series().to_list())
+        return self._found[check]
+
+    def _note(self, check: Check, messages: list[str]) -> None:
+        self._found[check] = messages
+        # Rows that come from the cache later have passed no check on their way.
+        if self.cache and check.warns:
+            self.cache.put_data(digest(self.key(check), "found"), json.dumps(messages).encode())
+
     def collect(self, table: Relation) -> pl.DataFrame:
         return self.execute([(table, lambda rows: rows)])[0]
 
@@ -122,14 +161,19 @@ class Session:
         tables = [table for table, _ in results]
         engine = self.engine_for(tables)
         if not (scans := self._cached_steps(tables)):
-            return execute(results, engine)
+            return execute(results, engine, self._note)
         shorter = substituted(tables, scans)
+        checks = {new: table for table, new in shorter.items() if isinstance(table, Check)}
         try:
-            frames = execute([(shorter[table], write) for table, write in results], engine)
+            frames = execute(
+                [(shorter[table], write) for table, write in results],
+                engine,
+                lambda check, messages: self._note(checks[check], messages),
+            )
         except StepError as error:
             if not scans.keys() <= self._cached_steps(tables).keys():
                 # Another process has evicted what was to be read.
-                return execute(results, engine)
+                return execute(results, engine, self._note)
             error.relation = next((t for t, new in shorter.items() if new is error.relation), None)
             raise
         self.used_cache = True

@@ -6,6 +6,7 @@ from typing import Any
 
 from headrace.plan.graph import walk
 from headrace.plan.relations import Relation, Sql, Union
+from headrace.plan.steps import Opaque
 
 
 def substituted(
@@ -27,4 +28,6 @@ def _rebuilt(table: Relation, new: Mapping[Relation, Relation]) -> Relation:
     inputs: dict[str, Any] = {
         name: new[part] for name, part in vars(table).items() if isinstance(part, Relation)
     }
+    if isinstance(table, Opaque):
+        inputs["tables"] = [new[source] for source in table.tables]
     return replace(table, **inputs)
