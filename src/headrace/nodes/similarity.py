@@ -1,0 +1,50 @@
+"""What the nodes that look for similar text have in common."""
+
+from typing import Annotated, Literal
+
+from headrace.errors import HeadraceError
+from headrace.nodes.settings import Settings, setting
+from headrace.plan.casts import as_text
+from headrace.plan.expressions import Expr
+from headrace.plan.schema import Schema
+
+_ALGORITHMS = {
+    "levenshtein": "Typing mistakes (Levenshtein)",
+    "damerau_levenshtein": "Also swapped letters (Damerau)",
+    "indel": "Missing or extra letters (Indel)",
+    "jaro": "Short names (Jaro)",
+    "jaro_winkler": "Names that start alike (Jaro-Winkler)",
+    "hamming": "Codes, place by place (Hamming)",
+    "token_sort": "Words in any order",
+    "token_set": "Shared words",
+    "partial": "One text inside the other",
+}
+Algorithm = Annotated[
+    Literal[
+        "levenshtein", "damerau_levenshtein", "indel", "jaro", "jaro_winkler", "hamming",
+        "token_sort", "token_set", "partial",
+    ],
+    setting("Allow for", "How the likeness of two texts is scored", labels=_ALGORITHMS),
+]  # fmt: skip
+Threshold = Annotated[
+    float, setting("Least score, 0 to 1", "1 takes only equal texts; lower takes more", ge=0, le=1)
+]
+IgnoreCase = Annotated[bool, setting("Ignore case", "`ACME` is `Acme`", advanced=True)]
+IgnoreSpaces = Annotated[
+    bool, setting("Ignore extra spaces", "Those at the ends, and repeated ones", advanced=True)
+]
+IgnoreAccents = Annotated[bool, setting("Ignore accents", "`Café` is `Cafe`", advanced=True)]
+IgnorePunctuation = Annotated[bool, setting("Ignore punctuation", "`S.A.` is `SA`", advanced=True)]
+
+
+def ignored(node: Settings) -> list[str]:
+    """The differences between texts that do not count."""
+    kinds = ("case", "spaces", "accents", "punctuation")
+    return [kind for kind in kinds if getattr(node, f"ignore_{kind}")]
+
+
+def text_in(schema: Schema, name: str) -> Expr:
+    """A column as the text to compare."""
+    if (type := schema[name]).is_nested or type.kind == "binary":
+        raise HeadraceError(f'cannot compare "{name}" as text, for it is {type}', about=name)
+    return as_text(schema.column(name))
