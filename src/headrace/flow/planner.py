@@ -18,7 +18,7 @@ from headrace.nodes import Context, Node, Output, node_class
 from headrace.nodes.node import MAIN
 from headrace.nodes.settings import Settings, SettingsError
 from headrace.plan.graph import walk
-from headrace.plan.protocols import NeedsData, Resolver, Sink
+from headrace.plan.protocols import NeedsData, Resolver, Sharing, Sink
 from headrace.plan.relations import Limit, Relation
 
 _MOST_SAMPLED = 2**62
@@ -75,7 +75,7 @@ class Planner:
         self.steps: dict[str, Step] = {}
         # The step that each relation was made by.
         self.origins: dict[Relation, Step] = {}
-        self._targets: dict[str, Step] = {}
+        self._targets: dict[str, dict[Step, Sink]] = {}
         self._read_entries()
         for step in self.steps.values():
             with self._reporting(step, "inputs"):
@@ -153,7 +153,7 @@ class Planner:
         step.node = node
         if isinstance(node, Output):
             with self._reporting(step, "params"):
-                self._claim(node.sink(None).target, step)
+                self._claim(node.sink(None), step)
         if node is None or step.failed or not self._has_inputs(step):
             return
         with self._reporting(step, "params"):
@@ -168,9 +168,15 @@ class Planner:
                 step.ports = ports
                 self.origins.update(dict.fromkeys(walk(ports.values(), skip=self.origins), step))
 
-    def _claim(self, target: str, step: Step) -> None:
-        if (other := self._targets.setdefault(target, step)) is not step:
-            raise HeadraceError(f'node "{other.id}" writes {target} too')
+    def _claim(self, sink: Sink, step: Step) -> None:
+        claims = self._targets.setdefault(sink.target, {})
+        if step in claims:
+            return
+        for other, theirs in claims.items():
+            if not isinstance(sink, Sharing):
+                raise HeadraceError(f'node "{other.id}" writes {sink.target} too')
+            sink.check_beside(theirs, other.id)
+        claims[step] = sink
 
     def _configure(self, step: Step, resolver: Resolver) -> tuple[Node | None, Contract | None]:
         """Settings are checked even while the inputs are not known."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
@@ -39,6 +40,18 @@ class Versioned(Protocol):
 Write = Callable[["LazyFrame"], "LazyFrame"]
 
 
+@dataclass(frozen=True)
+class Finishing:
+    """A `Write` with work to do after its last row. Leaving the stage would do that work, but a
+    run has it done before any output takes effect. `finish` gives warnings."""
+
+    write: Write
+    finish: Callable[[], Sequence[str]]
+
+    def __call__(self, rows: "LazyFrame") -> "LazyFrame":
+        return self.write(rows)
+
+
 class Sink(Protocol):
     """Where an output goes."""
 
@@ -48,6 +61,14 @@ class Sink(Protocol):
 
     def stage(self) -> AbstractContextManager[Write]:
         """Gives a way to write rows. They take effect at once, and only on a clean exit."""
+
+
+@runtime_checkable
+class Sharing(Protocol):
+    """A sink that may share its target with others, as the tabs of a workbook do."""
+
+    def check_beside(self, other: Sink, node: str) -> None:
+        """Refuse if it cannot be written in one run with that node's sink, of the same target."""
 
 
 class NeedsData(Exception):

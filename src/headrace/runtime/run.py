@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from threading import Lock
 
 import polars as pl
@@ -11,7 +12,7 @@ from headrace.errors import HeadraceError
 from headrace.flow.problems import Problem
 from headrace.formats.atomic import settling
 from headrace.plan.measures import Request, aggregate
-from headrace.plan.protocols import Write
+from headrace.plan.protocols import Finishing, Write
 from headrace.plan.relations import Relation
 from headrace.runtime.session import Session
 
@@ -47,15 +48,20 @@ def run(
     try:
         with ExitStack() as stack:
             # In a fixed order, so that two runs never each hold a lock that the other waits for.
-            writes = [
-                (step.ports["main"], _counting(stack.enter_context(sink.stage()), written[step]))
+            staged = {
+                step: stack.enter_context(sink.stage())
                 for step, sink in sorted(steps, key=lambda pair: pair[1].target)
+            }
+            writes = [
+                (s.ports["main"], _counting(write, written[s])) for s, write in staged.items()
             ]
             checks = session.unmade_checks([table for table, _ in writes])
             if results := [*writes, *map(_for_its_check, checks)]:
                 session.execute(results)
             for warning in session.findings():
                 warn(warning)
+            for step, write in staged.items():
+                _finish(write, partial(flow.problem, step.id, ("nodes", step.position)), warn)
             commit()
             with settling:
                 stack.close()
@@ -67,6 +73,15 @@ def run(
 def _for_its_check(table: Relation) -> tuple[Relation, Write]:
     """A result that makes a check, and asks for as little of its rows as can be."""
     return aggregate(table, [], {"rows": Request("count")}), lambda rows: rows
+
+
+def _finish(write: Write, placed: Callable[..., Problem], warn: Callable[[Problem], None]) -> None:
+    try:
+        warnings = write.finish() if isinstance(write, Finishing) else ()
+    except HeadraceError as error:
+        raise HeadraceError(str(placed(str(error)))) from error
+    for message in warnings:
+        warn(placed(message, "warning"))
 
 
 def _counting(write: Write, written: Written) -> Write:
