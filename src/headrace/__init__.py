@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from headrace.flow.problems import Problem
     from headrace.frame.expression import col, lit
     from headrace.frame.frame import Frame
-    from headrace.frame.sources import from_dict, read_file
+    from headrace.frame.sources import from_dict, list_files, read_file, read_ipc_stream
     from headrace.runtime.flow import Flow, load_flow
 
 __all__ = [
@@ -20,9 +20,11 @@ __all__ = [
     "Problem",
     "col",
     "from_dict",
+    "list_files",
     "lit",
     "load_flow",
     "read_file",
+    "read_ipc_stream",
 ]
 
 # Each name is imported on first use, so that importing Headrace, and --help, are quick.
@@ -32,7 +34,9 @@ _MODULES = {
     "lit": "frame.expression",
     "Frame": "frame.frame",
     "from_dict": "frame.sources",
+    "list_files": "frame.sources",
     "read_file": "frame.sources",
+    "read_ipc_stream": "frame.sources",
     "Flow": "runtime.flow",
     "load_flow": "runtime.flow",
 }

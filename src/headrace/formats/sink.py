@@ -3,27 +3,26 @@
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal, Protocol
 
-import polars as pl
-
 from headrace.errors import HeadraceError, listed
 from headrace.formats.atomic import replacing
-from headrace.plan.protocols import Write
+from headrace.plan.protocols import Finishing, Write
 from headrace.plan.schema import Schema
+from headrace.plan.types import Type
 
-WriteMode = Literal["overwrite", "append", "create", "error"]
+WriteMode = Literal["overwrite", "append", "update", "create", "error"]
 
 
 class Writer(Protocol):
     def check(self, schema: Schema, existing: Path | None) -> None:
         """Refuse columns that the format cannot hold, or that the file to extend lacks."""
 
-    def write(self, rows: pl.LazyFrame, draft: BinaryIO, existing: Path | None) -> pl.LazyFrame:
-        """The lazy work of writing the existing file's rows, if any, and then these."""
+    def writing(self, draft: BinaryIO, existing: Path | None) -> AbstractContextManager[Write]:
+        """Gives a way to write rows after the existing file's, if any. Leaving ends the file."""
 
 
 @dataclass(frozen=True)
@@ -36,20 +35,11 @@ class FileSink:
     locks: Path
 
     def __post_init__(self) -> None:
-        if self.path.exists() and not self.path.is_file():
-            raise HeadraceError(f"cannot write {self.path}: it is a folder or a device")
-        nearest = next(folder for folder in self.path.parents if folder.exists())
-        if not nearest.is_dir():
-            raise HeadraceError(f"cannot write {self.path}: {nearest} is a file, not a folder")
-        if not all(os.access(path, os.W_OK) for path in (nearest, self.path) if path.exists()):
-            raise HeadraceError(f"cannot write {self.path}: permission denied")
+        check_writable(self.path)
         self._check_existing()
 
     def _check_existing(self) -> None:
-        if self.mode in ("create", "error") and self.path.exists():
-            raise HeadraceError(
-                f"{self.path} exists already", "Set write_mode to overwrite or append to use it."
-            )
+        check_absent(self.path, self.mode, "append")
         if self.schema is not None:
             self.writer.check(self.schema, self._existing)
 
@@ -59,25 +49,71 @@ class FileSink:
 
     @property
     def _existing(self) -> Path | None:
-        extends = self.mode == "append" and self.path.exists() and self.path.stat().st_size
-        return self.path if extends else None
+        return self.path if self.mode == "append" and has_content(self.path) else None
 
     @contextmanager
     def stage(self) -> Iterator[Write]:
-        with self._turn(), replacing(self.path, if_unchanged=self.mode != "overwrite") as draft:
+        def finish() -> list[str]:
+            writing.close()
+            return []
+
+        with (
+            turn(self.path, self.locks) if self.mode == "append" else nullcontext(),
+            replacing(self.path, if_unchanged=self.mode != "overwrite") as draft,
+            ExitStack() as writing,
+        ):
             self._check_existing()
-            yield lambda rows: self.writer.write(rows, draft, self._existing)
+            write = writing.enter_context(self.writer.writing(draft, self._existing))
+            yield Finishing(write, finish)
 
-    def _turn(self) -> ExitStack:
-        """Runs that append take turns. Without a lock, the later of two fails instead."""
-        held = ExitStack()
-        if self.mode == "append":
-            from filelock import FileLock  # noqa: PLC0415 - slow to import, and seldom needed
 
-            name = hashlib.sha256(os.fsencode(self.target)).hexdigest()[:32]
-            with suppress(OSError):
-                held.enter_context(FileLock(self.locks / name))
-        return held
+def check_writable(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise HeadraceError(f"cannot write {path}: it is a folder or a device")
+    nearest = next(folder for folder in path.parents if folder.exists())
+    if not nearest.is_dir():
+        raise HeadraceError(f"cannot write {path}: {nearest} is a file, not a folder")
+    if not all(os.access(each, os.W_OK) for each in (nearest, path) if each.exists()):
+        raise HeadraceError(f"cannot write {path}: permission denied")
+
+
+def check_absent(path: Path, mode: WriteMode, keeping: WriteMode) -> None:
+    """`keeping` is the mode that adds to a file of this format."""
+    if mode in ("create", "error") and path.exists():
+        raise HeadraceError(
+            f"{path} exists already", f"Set write_mode to overwrite or {keeping} to use it."
+        )
+
+
+def has_content(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
+@contextmanager
+def turn(path: Path, locks: Path) -> Iterator[None]:
+    """Runs that add to a file take turns. Without a lock, the later of two fails instead."""
+    from filelock import FileLock  # noqa: PLC0415 - slow to import, and seldom needed
+
+    name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:32]
+    with ExitStack() as held:
+        with suppress(OSError):
+            held.enter_context(FileLock(locks / name))
+        yield
+
+
+def cannot_hold(format: str, name: str, type: Type, way_out: str = "Drop") -> HeadraceError:
+    return HeadraceError(
+        f'{format} cannot hold the column "{name}", which is {type}',
+        f"{way_out} the column, or write Parquet.",
+    )
+
+
+def check_same_columns(path: Path, existing: Schema, schema: Schema) -> None:
+    theirs, ours = (
+        [f"{name} ({type})" for name, type in columns.items()] for columns in (existing, schema)
+    )
+    if theirs != ours:
+        raise cannot_append(path, theirs, ours)
 
 
 def cannot_append(path: Path, theirs: list[str], ours: list[str]) -> HeadraceError:

@@ -1,6 +1,7 @@
 """A frame is one output of a node, together with all the nodes before it."""
 
 import datetime as dt
+import keyword
 import os
 from collections import Counter
 from collections.abc import Callable, Container, Mapping, Sequence, Set
@@ -41,21 +42,22 @@ class Frame:
     """Every node type is a method: further inputs come first, then its settings by name.
 
     Other unnamed arguments are the node's first setting, as in `limit(5)` or `select("a", "b")`.
+    A type that is a Python keyword has an underscore after it, as in `assert_`.
     """
 
     def __init__(self, call: _Call, port: str = MAIN) -> None:
         self._call, self._port = call, port
 
     def __getattr__(self, name: str) -> Callable[..., "Frame"]:
-        if name not in node_types():
+        if name not in (methods := _methods()):
             match = closest(name, dir(self))
             raise AttributeError(
                 f"a frame has no {name}" + (f". Did you mean {match}?" if match else "")
             )
-        return partial(add_node, name, self)
+        return partial(add_node, methods[name], self)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *node_types()]
+        return [*super().__dir__(), *_methods()]
 
     def __repr__(self) -> str:
         return f"<Frame: {' → '.join(call.type for call in walk([self._call]))}>"
@@ -73,6 +75,15 @@ class Frame:
     def collect(self, engine: str | None = None) -> pl.DataFrame:
         """All rows. Nothing is written."""
         return self._flow().collect(f"{self._nodes()[-1]['id']}.{self._port}", engine=engine)
+
+    def write_excel(
+        self, path: str | os.PathLike[str], worksheet: str | None = None, **settings: Any
+    ) -> "Frame":
+        """`write_file` for a workbook. With `write_mode="update"`, its other tabs are kept."""
+        if worksheet is not None and "sheet" in settings:
+            raise HeadraceError("write_excel: worksheet and sheet are one setting, given twice")
+        tab = {} if worksheet is None else {"sheet": worksheet}
+        return add_node("write_file", self, path, **{"format": "excel"} | tab | settings)
 
     def save_flow(self, path: str | os.PathLike[str]) -> None:
         """Save the nodes as a flow file: JSON if its name says so, else YAML."""
@@ -115,6 +126,11 @@ class Frame:
                 {"id": ids[call], "type": call.type} | {k: v for k, v in parts.items() if v}
             )
         return nodes
+
+
+def _methods() -> dict[str, str]:
+    """The node type behind each method's name."""
+    return {type + "_" * keyword.iskeyword(type): type for type in node_types()}
 
 
 def add_node(type: str, /, *arguments: Any, contract: Any = None, **settings: Any) -> Frame:

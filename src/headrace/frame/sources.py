@@ -20,6 +20,16 @@ def read_file(path: str | os.PathLike[str], **settings: Any) -> Frame:
     return add_node("read_file", path, **settings)
 
 
+def read_ipc_stream(source: str | os.PathLike[str], **settings: Any) -> Frame:
+    """Read an Arrow IPC stream, whatever the file's name."""
+    return read_file(source, **settings | {"format": "ipc_stream"})
+
+
+def list_files(path: str | os.PathLike[str], **settings: Any) -> Frame:
+    """A row for each file in a folder, with the settings of the `list_files` node."""
+    return add_node("list_files", path, **settings)
+
+
 def from_dict(
     data: Mapping[str, Iterable[Any]], *, types: Mapping[str, str] | None = None
 ) -> Frame:

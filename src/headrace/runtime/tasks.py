@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from headrace.errors import HeadraceError, check_unicode
 from headrace.flow.document import FlowFile
 from headrace.formats.writers.csv import CsvWriter
+from headrace.formats.writers.excel import DEFAULT_TAB, WorkbookSink
 from headrace.formats.writers.parquet import ParquetWriter
 from headrace.nodes import node_class, node_types
 from headrace.plan.fingerprint import digest
@@ -148,13 +149,21 @@ def join_insight(request: requests.NodeRequest, cache: StepCache) -> matches.Joi
     return matches.insight(_session(request, cache), request.node)
 
 
-def write_download(request: requests.DownloadRequest, path: Path) -> None:
+def write_download(request: requests.DownloadRequest, path: Path) -> list[str]:
+    """Gives warnings of what the format could not hold as it is."""
     session = _session(request, None)
     table, _ = session.table(request.node)
-    writer = CsvWriter(for_spreadsheet=True) if request.format == "csv" else ParquetWriter()
-    writer.check(table.schema, None)
-    with path.open("wb") as file:
-        session.execute([(table, lambda rows: writer.write(rows, file, None))])
+    if request.format != "excel":
+        writer = CsvWriter(for_spreadsheet=True) if request.format == "csv" else ParquetWriter()
+        writer.check(table.schema, None)
+        with path.open("wb") as file, writer.writing(file, None) as write:
+            session.execute([(table, write)])
+        return []
+    sink = WorkbookSink(path, DEFAULT_TAB, "overwrite", table.schema, path.parent / "locks")
+    warnings = sink.check()
+    with sink.stage() as tab:
+        session.execute([(table, tab)])
+        return [*warnings, *tab.finish()]
 
 
 def run_flow(link: Link, order: RunOrder) -> Progress:

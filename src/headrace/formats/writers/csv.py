@@ -1,8 +1,9 @@
 """Writing CSV."""
 
 import csv
-import os
-import shutil
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -12,9 +13,11 @@ import polars as pl
 from headrace.engines.frames import schema_of
 from headrace.engines.polars.expressions import compile_expression
 from headrace.errors import HeadraceError
-from headrace.formats.sink import cannot_append
+from headrace.formats.sink import cannot_append, cannot_hold
+from headrace.formats.writers.text import copy_lines, opened
 from headrace.plan.casts import as_text
 from headrace.plan.expressions import Column
+from headrace.plan.protocols import Write
 from headrace.plan.schema import Schema
 from headrace.plan.types import BINARY, STRING, Type
 
@@ -31,17 +34,14 @@ class CsvWriter:
     def check(self, schema: Schema, existing: Path | None) -> None:
         for name, type in schema.items():
             if type.is_nested or type == BINARY:
-                raise HeadraceError(
-                    f'CSV cannot hold the column "{name}", which is {type}',
-                    "Drop the column, or write Parquet.",
-                )
+                raise cannot_hold("CSV", name, type)
         ours = [self._heading(name) for name in schema]
         if existing and (theirs := self._header(existing)) != ours:
             raise cannot_append(existing, theirs, ours)
 
     def _header(self, path: Path) -> list[str]:
         try:
-            with path.open(encoding="utf-8-sig", newline="") as file:
+            with opened(path) as raw, io.TextIOWrapper(raw, "utf-8-sig", newline="") as file:
                 return next(csv.reader(file, delimiter=self.separator), [])
         except (UnicodeError, csv.Error):
             raise HeadraceError(f"cannot append to {path}: it is not CSV in UTF-8") from None
@@ -67,27 +67,16 @@ class CsvWriter:
             for at, (name, type) in enumerate(schema.items())
         )
 
-    def write(self, rows: pl.LazyFrame, draft: BinaryIO, existing: Path | None) -> pl.LazyFrame:
-        return self.as_text(rows).sink_csv(
+    @contextmanager
+    def writing(self, draft: BinaryIO, existing: Path | None) -> Iterator[Write]:
+        ending = copy_lines(existing, draft) if existing else "\n"
+        yield lambda rows: self.as_text(rows).sink_csv(
             draft,
             separator=self.separator,
-            line_terminator=_copied(existing, draft) if existing else "\n",
+            line_terminator=ending,
             # In a table of one column, a null would otherwise be an empty line, which readers skip.
             null_value='""' * (len(rows.collect_schema()) == 1),
             include_header=not existing,
             include_bom=self.for_spreadsheet and not existing,
             lazy=True,
         )
-
-
-def _copied(existing: Path, draft: BinaryIO) -> str:
-    """Start the draft with the file's lines, and give the ending that they have."""
-    with existing.open("rb") as before:
-        ending = "\r\n" if before.readline().endswith(b"\r\n") else "\n"
-        before.seek(0)
-        shutil.copyfileobj(before, draft)
-        before.seek(-1, os.SEEK_END)
-        if before.read(1) not in b"\r\n":
-            draft.write(ending.encode())
-    draft.flush()
-    return ending
