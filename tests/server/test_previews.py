@@ -4,6 +4,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import openpyxl
 import polars as pl
 import psutil
 import pytest
@@ -83,6 +84,19 @@ def test_a_sample_is_for_previews_and_a_download_has_every_row_once(ask, server,
 def test_a_downloaded_csv_holds_no_formula(ask, server):
     url = ask("downloads", node("a", "manual_input", rows=[{"x": "=1+1"}]), format="csv")["url"]
     assert server.http.get(url).content.decode("utf-8-sig") == "x\n'=1+1\n"
+
+
+def test_a_downloaded_workbook_has_every_row_and_says_what_became_text(ask, server):
+    rows = [{"x": "=1+1", "id": 10**17}, {"x": "b", "id": 2}]
+    made = ask("downloads", node("a", "manual_input", rows=rows) | {"sample": 1}, format="excel")
+    assert [text.partition(":")[0] for text in made["warnings"]] == [
+        'the column "id" is written as text'
+    ]
+    answer = server.http.get(made["url"])
+    assert answer.headers["content-disposition"] == 'attachment; filename="a.xlsx"'
+    tab = openpyxl.load_workbook(io.BytesIO(answer.content)).active
+    assert list(tab.values) == [("x", "id"), ("=1+1", str(10**17)), ("b", "2")]
+    assert tab["A2"].data_type == "s"
 
 
 def test_a_check_computes_a_pivot_only_when_asked(ask):

@@ -19,20 +19,20 @@ class Downloads:
         self._pool, self._folder = pool, scratch / "downloads"
         self._names: dict[str, str] = {}
 
-    async def write(self, request: DownloadRequest) -> str:
-        """The ticket that `take` wants."""
+    async def write(self, request: DownloadRequest) -> tuple[str, list[str]]:
+        """The ticket that `take` wants, and warnings about the file."""
         ticket = secrets.token_hex(16)
         self._folder.mkdir(parents=True, exist_ok=True)
         job = Job("download", tasks.write_download, (request, self._folder / ticket))
         try:
-            await self._pool.perform("run", job)
+            warnings = await self._pool.perform("run", job)
         except BaseException:
             self._discard(ticket)
             raise
         stem = re.sub(r"[^\w .-]+", "_", request.node)[:100].strip(". ") or "rows"
-        self._names[ticket] = f"{stem}.{request.format}"
+        self._names[ticket] = f"{stem}.{'xlsx' if request.format == 'excel' else request.format}"
         asyncio.get_running_loop().call_later(_KEPT_SECONDS, self._discard, ticket)
-        return ticket
+        return ticket, warnings
 
     def take(self, ticket: str) -> tuple[Path, str]:
         """The file, which is then the caller's to remove, and a name for it."""

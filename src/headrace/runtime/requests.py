@@ -38,4 +38,4 @@ class ValuesRequest(NodeRequest):
 
 
 class DownloadRequest(NodeRequest):
-    format: Literal["csv", "parquet"]
+    format: Literal["csv", "excel", "parquet"]

@@ -696,6 +696,8 @@ export interface components {
         Download: {
             /** Url */
             url: string;
+            /** Warnings */
+            warnings: string[];
         };
         /** DownloadRequest */
         DownloadRequest: {
@@ -720,7 +722,7 @@ export interface components {
              * Format
              * @enum {string}
              */
-            format: "csv" | "parquet";
+            format: "csv" | "excel" | "parquet";
         };
         /** Draft */
         Draft: {

@@ -13,12 +13,13 @@ router = APIRouter()
 
 class Download(BaseModel):
     url: str
+    warnings: list[str]
 
 
 @router.post("/api/downloads")
 async def write_download(body: DownloadRequest, request: Request, use: CurrentServices) -> Download:
-    ticket = await while_wanted(request, use.downloads.write(body))
-    return Download(url=f"/api/downloads/{ticket}")
+    ticket, warnings = await while_wanted(request, use.downloads.write(body))
+    return Download(url=f"/api/downloads/{ticket}", warnings=warnings)
 
 
 @router.get("/api/downloads/{ticket}", response_class=FileResponse)

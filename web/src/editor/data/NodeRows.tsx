@@ -117,6 +117,7 @@ export function NodeRows({
         <Menu
           actions={[
             { label: "All rows as CSV", run: () => download(subject, "csv") },
+            { label: "All rows as Excel", run: () => download(subject, "excel") },
             { label: "All rows as Parquet", run: () => download(subject, "parquet") },
           ]}
         >

@@ -8,6 +8,7 @@ import type { Subject } from "../queries";
 export type Row = Record<string, unknown>;
 
 export const MOST_COLUMNS = 1000;
+const MOST_WARNINGS = 4;
 
 /** Tab-separated text in which nothing becomes a spreadsheet's formula. */
 export function tabSeparated(columns: Column[], rows: Row[]): string {
@@ -31,16 +32,32 @@ export function copyRows(columns: Column[], rows: Row[]) {
   );
 }
 
-export async function download(subject: Subject, format: "csv" | "parquet") {
+/** Each warning without its hint, as many as a toast has room for. */
+function listOf(warnings: string[]): string {
+  const shown = warnings
+    .slice(0, MOST_WARNINGS)
+    .map((text) => `${text.split("\n")[0]!.replace(/^./, (first) => first.toUpperCase())}.`);
+  const more = warnings.length - shown.length;
+  return [...shown, ...(more ? [`And ${more} more.`] : [])].join("\n");
+}
+
+export async function download(subject: Subject, format: "csv" | "excel" | "parquet") {
   const stop = new AbortController();
   const id = toast.loading("Writing every row…", {
     action: { label: "Cancel", onClick: () => stop.abort() },
   });
   try {
-    const { url } = await answer(
+    const { url, warnings } = await answer(
       api.POST("/api/downloads", { body: { ...subject, format }, signal: stop.signal }),
     );
     Object.assign(document.createElement("a"), { href: url, download: "" }).click();
+    if (warnings.length)
+      toast.warning("Excel cannot hold every value as it is", {
+        description: listOf(warnings),
+        descriptionClassName: "lines",
+        duration: Infinity,
+        closeButton: true,
+      });
   } catch (error) {
     if (!stop.signal.aborted) toast.error((error as Error).message);
   } finally {
