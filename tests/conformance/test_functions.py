@@ -39,7 +39,7 @@ def test_the_table_has_80_to_100_functions_each_with_help():
 
 
 def test_the_engines_have_rules_for_the_same_primitives():
-    assert set(DUCKDB.rules) == {*RULES, "or_fail"}
+    assert set(DUCKDB.rules) == {*RULES, "or_fail", "field"}
 
 
 @pytest.mark.parametrize("name", [name for name in FUNCTIONS if name not in CLOCKS])

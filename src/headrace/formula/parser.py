@@ -1,6 +1,6 @@
 """The formula grammar. Each part is typed as it is read, so every error has a position."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from decimal import Decimal
 
@@ -53,9 +53,14 @@ _CONSTANTS = {"null": null(), "true": literal(True), "false": literal(False)}
 
 
 def parse_formula(
-    formula: str, schema: Schema, parameters: Parameters, warn: Callable[[str], None]
+    formula: str,
+    schema: Schema,
+    parameters: Parameters,
+    warn: Callable[[str], None],
+    placeholders: Mapping[str, Expr] | None = None,
 ) -> Expr:
-    return _Parser(formula, schema, parameters, warn).whole()
+    """`placeholders` are names that stand for something other than a column of that name."""
+    return _Parser(formula, schema, parameters, warn, placeholders or {}).whole()
 
 
 def syntax_error(formula: str, parameters: Parameters) -> FormulaError | None:
@@ -74,8 +79,14 @@ class _AnyColumns(Schema):
 
 class _Parser:
     def __init__(
-        self, formula: str, schema: Schema, parameters: Parameters, warn: Callable[[str], None]
+        self,
+        formula: str,
+        schema: Schema,
+        parameters: Parameters,
+        warn: Callable[[str], None],
+        placeholders: Mapping[str, Expr],
     ) -> None:
+        self.placeholders = placeholders
         self.formula, self.schema, self.parameters, self.warn = formula, schema, parameters, warn
         self.tokens = tokenize(formula)[::-1]
         self.nesting = 0
@@ -201,9 +212,16 @@ class _Parser:
             case "word", key if key not in KEYWORDS:
                 return self.word(token)
             case "column", _:
-                return self.schema.column(token.content)
+                return self.column(token.content)
         self.tokens.append(token)
         raise self.unexpected("a value")
+
+    def column(self, name: str) -> Expr:
+        if name in self.placeholders:
+            return self.placeholders[name]
+        if self.placeholders and name not in self.schema:
+            raise unknown("column", name, [*self.placeholders, *self.schema])
+        return self.schema.column(name)
 
     def text(self, token: Token) -> Expr:
         if token.text[0] == '"' and token.content in self.schema:
@@ -220,7 +238,7 @@ class _Parser:
             spaced = f"{token.text} {self.next.text}"
             if token.text not in self.schema and any(n.startswith(spaced) for n in self.schema):
                 raise self.unbracketed(token)
-            return self.schema.column(token.text)
+            return self.column(token.text)
         if token.key in ("cast", "try_cast"):
             value = self.nested()
             self.expect("as")

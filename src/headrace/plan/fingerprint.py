@@ -11,7 +11,7 @@ from typing import Any
 from headrace.plan.expressions import Expr
 from headrace.plan.graph import walk
 from headrace.plan.protocols import Versioned
-from headrace.plan.relations import Relation, Scan, Sql
+from headrace.plan.relations import Chance, Relation, Scan, Sql
 
 # What in a user's SQL reads the clock or throws dice. A formula's clock is a constant of its plan.
 _VOLATILE = re.compile(
@@ -25,11 +25,13 @@ def digest(*parts: object) -> str:
 
 
 def is_volatile(part: Relation | Expr) -> bool:
-    return isinstance(part, Sql) and bool(_VOLATILE.search(part.query))
+    return isinstance(part, Chance) or (
+        isinstance(part, Sql) and bool(_VOLATILE.search(part.query))
+    )
 
 
 class Fingerprints:
-    """Each part of a plan is digested once. SQL whose rows can differ from one time to the next
+    """Each part of a plan is digested once. One whose rows can differ from one time to the next
     also takes in `refresh`."""
 
     def __init__(self, refresh: object) -> None:
@@ -58,7 +60,8 @@ class Fingerprints:
 
     def _plain(self, value: object) -> object:
         if isinstance(value, Relation | Expr):
-            return self._known[value]
+            # The constants among a call's options are not its inputs, so no walk has met them.
+            return self._known.get(value) or self._digest(value)
         if isinstance(value, list | tuple):
             return [self._plain(item) for item in value]
         if isinstance(value, Mapping):

@@ -2,16 +2,27 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from headrace.errors import HeadraceError
 from headrace.plan import moments
 from headrace.plan.casts import as_text, cast
 from headrace.plan.expressions import Column, Expr, call, or_fail
-from headrace.plan.relations import Aggregate, Measure, Relation, SortKey, Window
+from headrace.plan.relations import Aggregate, Frame, Measure, Relation, SortKey, Window
 from headrace.plan.rows import project, with_columns
 from headrace.plan.schema import distinct, unused
-from headrace.plan.types import BOOL, DURATION, FLOAT, INT, MAX_DIGITS, NULL, STRING, Type, decimal
+from headrace.plan.types import (
+    BOOL,
+    DURATION,
+    FLOAT,
+    INT,
+    MAX_DIGITS,
+    NULL,
+    STRING,
+    Type,
+    decimal,
+    list_of,
+)
 
 _OF_FLOATS = ("mean", "percentile", "std", "var")
 _OF_ROWS = ("count", "row_number", "rank", "dense_rank")
@@ -24,7 +35,7 @@ class Request:
     func: str
     value: Expr | None = None
     option: Any = None
-    frame: int | Literal["running"] | None = None
+    frame: Frame = None
 
 
 def aggregate(table: Relation, keys: Sequence[str], requests: Mapping[str, Request]) -> Relation:
@@ -97,7 +108,7 @@ def _type(func: str, operand: Expr | None) -> Type:
     if operand is None or func in ("count", "n_unique"):
         return INT
     if func == "list":
-        return Type("list", fields=(("item", operand.type),))
+        return list_of(operand.type)
     if func == "sum" and operand.type != FLOAT:
         return decimal(MAX_DIGITS, operand.type.scale)
     return operand.type

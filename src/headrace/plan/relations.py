@@ -25,6 +25,11 @@ class SortKey(NamedTuple):
     descending: bool = False
 
 
+# The rows that a window covers: that many up to the current one, all up to it, or all from it on,
+# which only `first` takes. None: the partition.
+Frame = int | Literal["running", "remaining"] | None
+
+
 @dataclass(frozen=True)
 class Measure:
     """A value computed from many rows: of a group, or of a window."""
@@ -34,8 +39,7 @@ class Measure:
     type: Type
     # A percentile's fraction, a separator, or a lag's offset.
     option: Any = None
-    # The rows up to the current one that a window covers: that many, or all. None: the partition.
-    frame: int | Literal["running"] | None = None
+    frame: Frame = None
 
     @property
     def reads_order(self) -> bool:
@@ -111,6 +115,10 @@ class Project(Relation):
     def needs(self, wanted: Need) -> Sequence[Need]:
         read = {column for name in wanted.columns for column in self.columns[name].columns()}
         return [Need(read, wanted.ordered)]
+
+
+class Chance(Project):
+    """Marks where a plan holds a seed that was drawn for it alone, so no other has its rows."""
 
 
 class Filter(Relation):
@@ -269,6 +277,20 @@ class Unpivot(Relation):
 
     def needs(self, wanted: Need) -> Sequence[Need]:
         return [wanted.plus(self.on)]
+
+
+class Explode(Relation):
+    """A row for each item of a list column, in order. No items make one row, with a null."""
+
+    table: Relation
+    column: str
+
+    def derive_schema(self) -> Schema:
+        schema = self.table.schema
+        return Schema(schema | {self.column: schema[self.column].item})
+
+    def needs(self, wanted: Need) -> Sequence[Need]:
+        return [wanted.plus([self.column])]
 
 
 class Assert(Relation):

@@ -38,6 +38,12 @@ def with_columns(table: Relation, columns: Mapping[str, Expr]) -> Relation:
     return project(table, table.schema.columns() | dict(columns))
 
 
+def in_place_of(table: Relation, name: str, columns: Mapping[str, Expr]) -> Relation:
+    """The table with these columns where that one stood."""
+    places = (columns if old == name else table.schema.columns([old]) for old in table.schema)
+    return project(table, {new: value for place in places for new, value in place.items()})
+
+
 def rename(table: Relation, mapping: Mapping[str, str]) -> Relation:
     table.schema.only(mapping)
     names = distinct(mapping.get(name, name) for name in table.schema)

@@ -44,6 +44,10 @@ class Type:
     def is_nested(self) -> bool:
         return self.kind in ("list", "struct")
 
+    @property
+    def item(self) -> "Type":
+        return self.fields[0][1]
+
     def satisfies(self, declared: "Type") -> bool:
         """Whether this is the declared type; what a declaration leaves open may be anything."""
         return self in (declared, NULL) or declared == Type(self.kind)
@@ -97,6 +101,10 @@ def decimal_holding(whole_digits: int, scale: int) -> Type:
             "Round a part of the formula, or convert it with to_float().",
         )
     return decimal(min(max(whole_digits + scale, 1), MAX_DIGITS), scale)
+
+
+def list_of(item: Type) -> Type:
+    return Type("list", fields=(("item", item),))
 
 
 def zoned(zone: str) -> Type:

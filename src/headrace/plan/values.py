@@ -13,6 +13,10 @@ from headrace.plan import types
 from headrace.plan.expressions import Literal
 from headrace.plan.types import INT_RANGE, MAX_DIGITS, Type
 
+# All that Unicode counts as white space.
+WHITESPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000"
+WHITESPACE += "".join(map(chr, range(0x2000, 0x200B)))
+
 # What text must look like to be read as each type, here and in a cast of a whole column.
 SPACES = " \t\r\n\u00a0"
 INT_SHAPE = r"[+-]?[0-9]+"

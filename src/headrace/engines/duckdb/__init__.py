@@ -9,6 +9,7 @@ from headrace.engines.duckdb.connection import Connection, connect, interruptibl
 from headrace.engines.duckdb.dialect import DUCKDB, quoted
 from headrace.engines.engine import Stage
 from headrace.engines.frames import conformed, dtype_of
+from headrace.engines.polars.expressions import struct_field
 from headrace.engines.sql.compiler import Compiler, Table, order_by
 from headrace.plan.demand import Demand
 from headrace.plan.graph import walk
@@ -110,7 +111,7 @@ def _recast(value: pl.Expr, type: Type, inward: bool) -> pl.Expr:
     target = _held(type) if inward else type
     if type.kind == "struct":
         fields = (
-            _recast(value.struct[at], inner, inward).alias(target.fields[at][0])
+            _recast(struct_field(value, type, at), inner, inward).alias(target.fields[at][0])
             for at, (_, inner) in enumerate(type.fields)
         )
         return pl.when(value.is_not_null()).then(pl.struct(fields))

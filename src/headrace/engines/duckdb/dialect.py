@@ -68,6 +68,25 @@ def _parse_decimal(text: str, type: Type) -> str:
     return f"TRY_CAST(TRY_CAST({text} AS DECIMAL(38, {type.scale})) AS {_type_name(type)})"
 
 
+def _from_json(json: str, type: Type, depth: int = 0) -> str:
+    # json_transform() is of no use: it refuses an empty key, and keys that differ only in case.
+    if not type.is_nested:
+        return f"CAST(json_extract_string({json}, '$') AS {_type_name(type)})"
+    part = f"part{depth}"
+    if type.kind == "list":
+        item = _from_json(part, type.item, depth + 1)
+        value = f"list_transform(json_extract({json}, '$[*]'), lambda {part}: {item})"
+    else:
+        keys = (name.replace("~", "~0").replace("/", "~1") for name, _ in type.fields)
+        parts = f"json_extract({json}, [{', '.join(quoted(f'/{key}') for key in keys)}])"
+        fields = (
+            f"f{at} := {_from_json(f'{part}[{at + 1}]', inner, depth + 1)}"
+            for at, (_, inner) in enumerate(type.fields)
+        )
+        value = f"list_transform([{parts}], lambda {part}: struct_pack({', '.join(fields)}))[1]"
+    return f"CASE WHEN json_type({json}) <> 'NULL' THEN {value} END"
+
+
 _SAME = ["contains", "starts_with", "ends_with", "reverse", "repeat", "md5", "sha1", "sha256"]
 _SAME += ["quarter", "week", "second"]
 
@@ -78,7 +97,16 @@ _RULES: dict[str, Rule] = {
         "coalesce({0}, CASE WHEN {1} IS NOT NULL "
         "THEN error({2} || CAST({1} AS VARCHAR) || {3}) END)"
     ),
+    "look_up": "list_extract([{2}], list_position([{1}], {0}))",
     "element": "list_extract({0}, {1} + 1)",
+    "count_items": "len({0})",
+    "join_items": "array_to_string(({0})[{1} + 1:], {2})",
+    "series": "range({0})",
+    "split": "string_split({0}, {1})",
+    "field": "struct_extract({0}, 'f{1}')",
+    "parse_json": _from_json,
+    "bit_and": "({0} & {1})",
+    "bit_xor": "xor({0}, {1})",
     "quotient": "({0} // {1})",
     "float_remainder": "({0} % {1})",
     "truncate": "trunc({0})",
@@ -133,4 +161,8 @@ DUCKDB = Dialect(
     constant=_constant,
     asof_join="ASOF LEFT JOIN",
     unnest="unnest([{0}])",
+    explode=(
+        "unnest(CASE WHEN len({0}) > 0 THEN {0} ELSE [NULL] END)",
+        "unnest(range(greatest(len({0}), 1)))",
+    ),
 )

@@ -34,6 +34,9 @@ def _compile(part: Expr, inputs: list[pl.Expr]) -> pl.Expr:
     if part.name == "or_fail":
         check = partial(_or_fail, *marks(part))
         return pl.map_batches(inputs, check, working_dtype(part.type), is_elementwise=True)
+    if part.name == "field":
+        value = struct_field(inputs[0], part.inputs[0].type, *part.options)
+        return value.cast(working_dtype(part.type))
     if part.name in _LED_BY_FIRST and not part.inputs[0].columns():
         given = pl.all_horizontal(other.is_not_null() for other in inputs[1:])
         inputs = [pl.when(given).then(inputs[0]), *inputs[1:]]
@@ -47,6 +50,13 @@ def column(name: str) -> pl.Expr:
 def working_dtype(type: Type) -> pl.DataType:
     """Polars computes every decimal at full precision; a result is narrowed as it leaves."""
     return pl.Decimal(MAX_DIGITS, type.scale) if type.kind == "decimal" else dtype_of(type)
+
+
+def struct_field(value: pl.Expr, type: Type, position: int) -> pl.Expr:
+    name = type.fields[position][0]
+    if safe(name) != name:
+        value = value.struct.rename_fields([str(at) for at in range(len(type.fields))])
+    return value.struct[position]
 
 
 def _constant(literal: Literal) -> Any:
@@ -76,11 +86,13 @@ def _case(*inputs: pl.Expr) -> pl.Expr:
     return result
 
 
-def _is_in(value: pl.Expr, choices: tuple[Literal, ...]) -> pl.Expr:
-    listed = pl.Series(
-        [_constant(choice) for choice in choices], dtype=working_dtype(choices[0].type)
-    )
-    return value.is_in(listed.implode())
+def _series(constants: tuple[Literal, ...]) -> pl.Series:
+    return pl.Series(list(map(_constant, constants)), dtype=working_dtype(constants[0].type))
+
+
+def _look_up(value: pl.Expr, keys: tuple[Literal, ...], results: tuple[Literal, ...]) -> pl.Expr:
+    dtype = working_dtype(results[0].type)
+    return value.replace_strict(_series(keys), _series(results), default=None, return_dtype=dtype)
 
 
 def _divide(a: pl.Expr, b: pl.Expr) -> pl.Expr:
@@ -211,12 +223,19 @@ RULES: dict[str, Rule] = {
     "or": operator.or_,
     "not": pl.Expr.not_,
     "is_null": pl.Expr.is_null,
-    "is_in": _is_in,
+    "is_in": lambda value, choices: value.is_in(_series(choices).implode()),
+    "look_up": _look_up,
     "case": _case,
     "coalesce": pl.coalesce,
     "greatest": pl.max_horizontal,
     "least": pl.min_horizontal,
-    "element": lambda values, position: values.list.get(position),
+    # Lists and structs
+    "element": lambda values, position: values.list.get(position, null_on_oob=True),
+    "count_items": lambda values: values.list.len().cast(pl.Int64),
+    "join_items": lambda texts, start, separator: texts.list.slice(start).list.join(separator),
+    "series": lambda count: pl.int_ranges(0, count),
+    "split": lambda text, separator: text.str.split(separator),
+    "parse_json": lambda text, type: text.str.json_decode(dtype_of(type)),
     # Numbers
     "add": operator.add,
     "subtract": operator.sub,
@@ -227,6 +246,8 @@ RULES: dict[str, Rule] = {
     "remainder": lambda a, b: a - b * a.truncdiv(b),
     "float_remainder": _float_remainder,
     "negate": operator.neg,
+    "bit_and": operator.and_,
+    "bit_xor": operator.xor,
     "round": lambda value, digits: value.round(digits, mode="half_away_from_zero"),
     "truncate": pl.Expr.truncate,
     "floor": lambda value, _: value.floor(),

@@ -146,10 +146,12 @@ def _in_partition(measure: Measure, schema: Schema) -> pl.Expr:
         return values.shift(measure.option)
     if size is None:
         return aggregated(measure, schema)
+    if measure.func in ("first", "last"):
+        return values.backward_fill() if measure.func == "first" else values.forward_fill()
     if measure.func == "count":
         return values.cum_count()
     total = _summable(values, type).cum_sum().forward_fill()
-    if size == "running":
+    if isinstance(size, str):
         return total
     if measure.func == "std":
         return values.rolling_std(size, min_samples=1)

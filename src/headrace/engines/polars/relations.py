@@ -66,6 +66,10 @@ def _compile(relation: plan.Relation, demand: Demand, inputs: list[pl.LazyFrame]
             return frame.unique(subset, keep=relation.keep, maintain_order=demand.ordered)
         case plan.Unpivot():
             return _unpivot(relation, demand, frame)
+        case plan.Explode():
+            items = column(relation.column)
+            rows = frame.explode(safe(relation.column), empty_as_null=True, keep_nulls=True)
+            return rows.with_columns(items.cast(working_dtype(relation.schema[relation.column])))
     raise TypeError(f"no Polars rule for {type(relation).__name__}")
 
 

@@ -44,6 +44,13 @@ def _clause(keyword: str, names: Iterable[str]) -> str:
     return f" {keyword} {listed}" if listed else ""
 
 
+def _between(frame: plan.Frame) -> str:
+    if frame == "remaining":
+        return "CURRENT ROW AND UNBOUNDED FOLLOWING"
+    first = frame - 1 if isinstance(frame, int) else "UNBOUNDED"
+    return f"{first} PRECEDING AND {'CURRENT ROW' if frame else 'UNBOUNDED FOLLOWING'}"
+
+
 @dataclass
 class Compiler:
     dialect: Dialect
@@ -101,6 +108,8 @@ class Compiler:
                 return self._distinct(relation, table, kept, order)
             case plan.Unpivot():
                 return self._unpivot(relation, demand, table, order)
+            case plan.Explode():
+                return self._explode(relation, demand, table, order)
         raise TypeError(f"no SQL rule for {type(relation).__name__}")
 
     def _keys(self, table: Table, keys: Iterable[SortKey]) -> list[SortKey]:
@@ -148,11 +157,7 @@ class Compiler:
             if measure.func in ("rank", "dense_rank"):
                 rows = order_by(keys)
             elif measure.reads_order:
-                first = "UNBOUNDED" if isinstance(measure.frame, str | None) else measure.frame - 1
-                last = "CURRENT ROW" if measure.frame else "UNBOUNDED FOLLOWING"
-                rows = (
-                    f"{order_by([*keys, *table.order])} ROWS BETWEEN {first} PRECEDING AND {last}"
-                )
+                rows = f"{order_by([*keys, *table.order])} ROWS BETWEEN {_between(measure.frame)}"
             sql = f"{self._measure(measure, table, in_window=True)} OVER ({partition}{rows})"
             return self.dialect.typed(sql, measure.type)
 
@@ -230,3 +235,15 @@ class Compiler:
         names = {**table.columns, relation.variable: variable, relation.value: value}
         columns = {name: names[name] for name in demand.columns}
         return self.step([table], columns, [*order, SortKey(place)], computed)
+
+    def _explode(
+        self, relation: plan.Explode, demand: Demand, table: Table, order: Sequence[SortKey]
+    ) -> Table:
+        item, place = self.fresh("item"), self.fresh("place")
+        items, places = (sql.format(table.columns[relation.column]) for sql in self.dialect.explode)
+        names = {**table.columns, relation.column: item}
+        columns = {name: names[name] for name in demand.columns}
+        # The items are selected even if nothing reads them, as they make the rows.
+        columns[relation.column] = item
+        order = [*order, SortKey(place)] if demand.ordered else ()
+        return self.step([table], columns, order, {item: items, place: places})

@@ -79,6 +79,8 @@ class Dialect:
     # Templates for the clauses that standard SQL lacks.
     asof_join: str
     unnest: str
+    # The items of a list as rows, and their positions. An empty or null list gives one row.
+    explode: tuple[str, str]
 
     def expression(self, expression: Expr, names: Mapping[str, str]) -> str:
         """An expression's SQL, given the SQL name of each column."""
