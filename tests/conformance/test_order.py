@@ -27,6 +27,12 @@ def joined(how):
     return lambda: DATA.join(KEYS, "key", how, maintain_order="left_right")
 
 
+def with_gaps(data):
+    return data.compute([{"name": "other", "expr": "if(other % 9 = 0, other)"}])
+
+
+GAPS = pl.when(pl.col("other") % 9 == 0).then("other")
+
 STEPS = {
     "filter": (lambda data, _: data.filter("key > 9"), lambda: DATA.filter(pl.col("key") > 9)),
     "sort": (lambda data, _: data.sort("key"), lambda: DATA.sort("key", "row")),
@@ -52,6 +58,18 @@ STEPS = {
         lambda data, _: data.window([PLACE], order_by="key", descending=True),
         lambda: DATA.with_columns(place=pl.struct(-pl.col("key"), "row").rank().cast(int)),
     ),
+    "fill down": (
+        lambda data, _: with_gaps(data).fill_down("other"),
+        lambda: DATA.with_columns(GAPS.forward_fill()),
+    ),
+    "fill up": (
+        lambda data, _: with_gaps(data).fill_down("other", direction="up", partition_by="key"),
+        lambda: DATA.with_columns(GAPS.backward_fill().over("key")),
+    ),
+    "explode": (
+        lambda data, _: data.text_to_rows("other", separator="1"),
+        lambda: DATA.with_columns(pl.col("other").cast(str).str.split("1")).explode("other"),
+    ),
     "groups": (
         lambda data, _: data.group_by(
             "other", aggregations=[{"column": "row", "func": f} for f in ("first", "last")]
@@ -76,6 +94,14 @@ STEPS = {
 def test_a_step_has_its_defined_order(step, inputs, engine):
     build, expected = STEPS[step]
     assert_frame_equal(build(*inputs).collect(engine), expected())
+
+
+def test_a_seed_picks_the_same_rows_on_every_engine_and_they_keep_their_order(inputs):
+    ways = [inputs[0].sample(COUNT // 10, seed=5), inputs[0].sample(percent=10, seed=5)]
+    first, *others = (frame.collect(engine) for frame in ways for engine in ("polars", "duckdb"))
+    assert (first.height, first["row"].is_sorted()) == (COUNT // 10, True)
+    for other in others:
+        assert_frame_equal(first, other)
 
 
 def test_an_output_has_its_inputs_order(inputs, engine):

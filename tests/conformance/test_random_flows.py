@@ -137,7 +137,38 @@ def join(draw, frame, other):
     return joined.port(port)
 
 
+def fill_down(draw, frame, _):
+    groups, order = (draw(columns | st.just([])) for _ in range(2))
+    direction = pick(draw, "down", "up", "down_up")
+    return frame.fill_down(draw(columns), direction=direction, partition_by=groups, order_by=order)
+
+
+def sample(draw, frame, _):
+    size = pick(draw, {"n": 2}, {"percent": 60})
+    groups = draw(columns | st.just([]))
+    return frame.sample(**size, seed=draw(st.integers(0, 9)), partition_by=groups)
+
+
+def text(draw, frame, _):
+    by = {"separator": pick(draw, " ", "b", "\\")}
+    return pick(
+        draw,
+        frame.text_to_rows("s", **by),
+        frame.text_to_rows("s", separator_column=pick(draw, "s", "i")),
+        frame.split_column("s", into=["first", "s"], **by).drop("first"),
+        frame.map_values("s", mapping={"a": "", "": None}),
+        frame.clean_text(spaces="collapse", remove_punctuation=True, empty_to_null=True),
+    )
+
+
+def date_spine(draw, frame, _):
+    groups = pick(draw, [], "s", "f", ["b", "d"])
+    settings = {"partition_by": groups, "own_range": draw(st.booleans())}
+    return frame.date_spine(pick(draw, "day", "at"), unit="year", every=9, **settings)
+
+
 STEPS = [compute, filter, sort, limit, unique, union, group_by, window, join]
+STEPS += [fill_down, sample, text, date_spine]
 
 
 @st.composite

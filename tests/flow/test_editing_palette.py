@@ -1,7 +1,7 @@
 import json
 
 from headrace.flow.editing_palette import palette
-from headrace.nodes import Node, node_types
+from headrace.nodes import GROUPS, Node, node_types
 from headrace.nodes.forms import form_of
 from headrace.plan.types import parse_type
 
@@ -21,7 +21,7 @@ def test_every_node_is_listed_under_its_group_in_order():
         group.title: [node.title for node in NODES.values() if node.group == group.name]
         for group in palette().groups
     }
-    assert list(titles) == ["Sources", "Columns", "Rows", "Combine and reshape", "Outputs"]
+    assert list(titles) == list(GROUPS.values())
     assert titles["Rows"][:3] == ["Filter", "Sort", "First rows"]
     assert "vlookup" in NODES["join"].keywords
 

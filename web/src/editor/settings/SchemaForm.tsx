@@ -156,8 +156,21 @@ export function SchemaForm({ schema, value, onChange, except = [], brief }: Prop
   );
 }
 
-function useInputColumns(schema: Schema): Column[] {
+interface Placeholders {
+  /** Further names that a formula can use, with their types. */
+  "x-placeholders"?: Record<string, string>;
+  /** False where it can use only those. */
+  "x-columns"?: boolean;
+}
+
+function useInputColumns(schema: Schema & Placeholders): Column[] {
   const { left, right } = use(FormContext);
+  const placeholders = schema["x-placeholders"];
+  if (placeholders)
+    return [
+      ...Object.entries(placeholders).map(([name, dtype]) => ({ name, dtype })),
+      ...(schema["x-columns"] === false ? [] : left),
+    ];
   const input = schema["x-input"] ?? schema.items?.["x-input"];
   if (input !== "both") return input === 1 ? right : left;
   const taken = new Set(left.map(({ name }) => name));
@@ -180,7 +193,14 @@ export function Input({ schema, ...control }: Control<unknown> & { schema: Schem
     return <CodeInput {...text} columns={columns} isQuery={widget === "query"} />;
   if (widget === "path" || widget === "save_path")
     return <PathInput {...text} saving={widget === "save_path"} />;
-  if (widget === "type") return <TypeSelect {...text} value={plainText(value ?? schema.default)} />;
+  if (widget === "type")
+    return (
+      <TypeSelect
+        {...text}
+        value={plainText(value ?? schema.default)}
+        optional={schema.default === null}
+      />
+    );
   if (schema.enum) {
     const choices: Choices =
       schema.default === null ? [["", "Automatic"], ...choicesOf(schema)] : choicesOf(schema);
@@ -195,6 +215,8 @@ export function Input({ schema, ...control }: Control<unknown> & { schema: Schem
   if (schema.items?.properties)
     return <Items {...control} schema={schema.items} value={itemsOf(value)} />;
   if (schema.type === "array") return <TextList {...control} value={asList(value)} />;
+  if (schema.type === "object" && !schema["x-keys"])
+    return <Replacements {...control} value={(value ?? {}) as Params} />;
   if (schema.type === "object")
     return <Mapping {...control} schema={schema} value={(value ?? {}) as Params} />;
   const placeholder = plainText(schema.default);
@@ -312,6 +334,32 @@ function Mapping({ schema, value, onChange }: Control<Params> & { schema: Schema
       >
         <AddButton>Add a column</AddButton>
       </Picker>
+    </>
+  );
+}
+
+/** A value for each of some values that are typed in. One left blank is null. */
+function Replacements({ label, value, onChange }: Control<Params>) {
+  const set = (old: string, next: unknown) => onChange({ ...value, [old]: next ?? null });
+  const add = (old: string) => Object.hasOwn(value, old) || set(old, old);
+  return (
+    <>
+      {Object.entries(value).map(([old, item]) => (
+        <div key={old} className="pair">
+          <span className="clip" title={old}>
+            {old}
+          </span>
+          <ArrowRight className="muted" />
+          <ValueInput
+            label={old}
+            placeholder="empty"
+            value={item}
+            onChange={(next) => set(old, next)}
+          />
+          <RemoveButton what={old} onClick={() => onChange(withValue(value, old, undefined))} />
+        </div>
+      ))}
+      <TextList label={label} value={[]} onChange={([old]) => add(String(old))} />
     </>
   );
 }

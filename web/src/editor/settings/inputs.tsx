@@ -4,7 +4,14 @@ import { type ComponentProps, lazy, type ReactNode, Suspense, useState } from "r
 import type { Column } from "../../api/client";
 import { browse } from "../../flows/FileBrowser";
 import { pathSetting } from "../../flows/upload";
-import { AddButton, type Control, IconButton, RemoveButton, TextInput } from "../../ui/controls";
+import {
+  AddButton,
+  type Choices,
+  type Control,
+  IconButton,
+  RemoveButton,
+  TextInput,
+} from "../../ui/controls";
 import { plainText, typeMark } from "../../ui/format";
 import { Picker } from "../../ui/Picker";
 import { editor } from "../store";
@@ -116,8 +123,14 @@ export function ColumnList({ label, value, onChange, columns, beside }: ListProp
   );
 }
 
-export function TypeSelect({ label, value, onChange }: Control<string>) {
-  const items = TYPE_CHOICES.map(([type, words]) => ({
+export function TypeSelect({
+  label,
+  value,
+  onChange,
+  optional,
+}: Control<string> & { optional?: boolean }) {
+  const choices: Choices = optional ? [["", "Automatic"], ...TYPE_CHOICES] : TYPE_CHOICES;
+  const items = choices.map(([type, words]) => ({
     id: type,
     label: words,
     keywords: [type],
@@ -129,7 +142,7 @@ export function TypeSelect({ label, value, onChange }: Control<string>) {
     <Picker label="Find or spell a type" items={items} typed={own}>
       <Chooser label={label}>
         <span className={value ? "clip" : "clip muted"}>
-          {TYPE_CHOICES.find(([type]) => type === value)?.[1] ?? (value || "Choose a type")}
+          {choices.find(([type]) => type === value)?.[1] ?? (value || "Choose a type")}
         </span>
       </Chooser>
     </Picker>

@@ -1,0 +1,42 @@
+"""What the nodes that split text share."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from headrace.errors import HeadraceError
+from headrace.nodes.settings import setting
+from headrace.plan.casts import as_text
+from headrace.plan.expressions import Expr, call
+from headrace.plan.schema import Schema
+from headrace.plan.types import STRING, list_of
+from headrace.plan.values import WHITESPACE
+
+# A one-line box cannot take these.
+_SPELLED = {r"\t": "\t", r"\n": "\n"}
+
+Separator = Annotated[
+    str, Field(min_length=1), AfterValidator(lambda text: _SPELLED.get(text, text))
+]
+SEPARATOR_HELP = r"One character or several; `\t` is a tab and `\n` a line break"
+Trim = Annotated[bool, setting("Trim the parts", "Remove the spaces around each")]
+
+
+def text_in(schema: Schema, name: str) -> Expr:
+    column = schema.column(name)
+    if column.type.is_nested or column.type.kind == "binary":
+        hint = "Use an unnest node." if column.type.is_nested else "Cast it to string first."
+        raise HeadraceError(f'"{name}" is a {column.type} column, not text', hint, about=name)
+    return as_text(column)
+
+
+def split(text: Expr, separator: Expr) -> Expr:
+    return call("split", list_of(STRING), text, separator)
+
+
+def trimmed(text: Expr) -> Expr:
+    return call("trim", STRING, text, options=(WHITESPACE,))
+
+
+def separator_words(separator: str) -> str:
+    return {" ": "spaces", "\t": "tabs", "\n": "line breaks"}.get(separator, f'"{separator}"')
