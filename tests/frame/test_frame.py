@@ -141,3 +141,10 @@ def test_saved_flow_gives_the_same_rows(name, values):
     assert_frame_equal(
         hr.load_flow(name).collect("manual_input"), frame.collect(), check_exact=True
     )
+
+
+def test_a_node_named_by_a_keyword_has_an_underscore():
+    frame = hr.from_dict({"n": [1, None]})
+    assert "assert_" in dir(frame)
+    with pytest.raises(hr.HeadraceError, match='node "assert": n must not be empty'):
+        frame.assert_(rules=[{"check": "not_null", "columns": ["n"]}]).collect()

@@ -49,12 +49,12 @@ class Frame:
         self._call, self._port = call, port
 
     def __getattr__(self, name: str) -> Callable[..., "Frame"]:
-        if name not in (methods := _methods()):
+        if (type := _methods().get(name, name)) not in node_types():
             match = closest(name, dir(self))
             raise AttributeError(
                 f"a frame has no {name}" + (f". Did you mean {match}?" if match else "")
             )
-        return partial(add_node, methods[name], self)
+        return partial(add_node, type, self)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *_methods()]
