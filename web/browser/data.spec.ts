@@ -21,6 +21,22 @@ test("a sample marks all that follows it, and a download has every row", async (
   ).toHaveLength(1501);
 });
 
+test("rows download as a workbook, with word of what became text", async ({ editor, page }) => {
+  await editor.open([
+    SALES,
+    step("long", "compute", ["sales"], {
+      columns: [{ name: "card", expr: "amount + 4000000000000000" }],
+    }),
+  ]);
+  await editor.button("Download").click();
+  const started = page.waitForEvent("download");
+  await page.getByRole("menuitem", { name: "All rows as Excel" }).click();
+  const download = await started;
+  expect(download.suggestedFilename()).toBe("long.xlsx");
+  expect(readFileSync(await download.path(), "latin1")).toMatch(/^PK.*xl\/workbook\.xml/s);
+  await expect(page.getByText(/The column "card" is written as text/)).toBeVisible();
+});
+
 test("a column's menu has its statistics, and the profile has every column", async ({
   editor,
   page,
