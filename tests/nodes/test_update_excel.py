@@ -138,6 +138,17 @@ def test_results_that_may_be_stale_are_cleared_and_others_kept(formula):
     assert values()["Sum"] == [(formula,)]
 
 
+def test_every_cell_of_an_array_formula_loses_its_result():
+    with xlsxwriter.Workbook("a.xlsx") as book:
+        tab = book.add_worksheet("Sum")
+        tab.write_array_formula("A1:B2", "{=Data!A2:B3}", None, 7)
+        tab.write("C2", 8)
+        tab.write("A3", 9)
+    with pytest.warns(hr.HeadraceWarning, match="results are cleared"):
+        update()
+    assert values(data_only=True)["Sum"] == [(None, None, None), (None, None, 8), (9, None, None)]
+
+
 def test_what_goes_with_the_cells_is_named_before_the_run(flow):
     with xlsxwriter.Workbook("a.xlsx") as book:
         tab = book.add_worksheet("Sales")

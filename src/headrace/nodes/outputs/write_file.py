@@ -58,8 +58,8 @@ class WriteFile(Output):
     )
     write_mode: WriteMode = setting(
         "If the file exists",
-        "Updating a workbook replaces one tab's cells and keeps its other tabs, charts, pictures "
-        "and macros. Formulas that read the tab have no results until Excel opens it",
+        "Updating a workbook replaces one tab's cells, formats and comments. Other tabs, charts, "
+        "pictures and macros stay; formulas that read the tab get results when Excel opens it",
         "overwrite",
         labels={
             "overwrite": "Replace it",

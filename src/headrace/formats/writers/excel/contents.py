@@ -4,15 +4,20 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 
+from headrace.formats.writers.excel.cells import letters
 from headrace.formats.writers.excel.package import MAX_HELD, Package, Unreadable
 
 _PREFIX = rb"(?:\w+:)?"
 _FORMULA = re.compile(rb"<%bf(?:\s[^<>]*)?>([^<]+)</" % _PREFIX)
-_WITH_RESULT = re.compile(
-    rb"(<%bc\s[^<>]*>)(\s*<%bf(?:\s[^<>]*)?(?:/>|>[^<]*</%bf>))\s*<%bv(?:\s[^<>]*)?>[^<]+</%bv>"
-    % ((_PREFIX,) * 5)
-)
+_START = rb"(<%bc(?:\s[^<>]*)?>)" % _PREFIX
+_ITS_FORMULA = rb"(\s*<%bf(?:\s[^<>]*)?(?:/>|>[^<]*</%bf>))" % (_PREFIX, _PREFIX)
+_VALUE = rb"\s*<%bv(?:\s[^<>]*)?>[^<]+</%bv>" % (_PREFIX, _PREFIX)
+_WITH_RESULT = re.compile(_START + _ITS_FORMULA + _VALUE)
+_WITH_VALUE = re.compile(_START + _ITS_FORMULA + b"?" + _VALUE)
+_ADDRESS = re.compile(rb'\sr="([A-Z]{1,3})(\d{1,7})"')
+_AREA = re.compile(rb'\sref="([A-Z]{1,3})\d+:([A-Z]{1,3})(\d{1,7})"')
 # A formula that can reach a tab without naming it: by INDIRECT, or as in Jan:Dec!A1.
 _ROUNDABOUT = re.compile(r"indirect\(|:[^!:(),\n]{1,64}!")
 _FEATURES = {
@@ -84,12 +89,25 @@ def _properties(start: bytes) -> str:
 
 def without_results(package: Package, part: str) -> Iterator[bytes]:
     """The tab, with its formulas left to be calculated."""
+    # An array formula stands in the first of its cells. This is the last row it fills, by column.
+    filled: dict[str, int] = {}
 
     def cleared(cell: re.Match[bytes]) -> bytes:
-        return re.sub(rb'\s(t|vm)="\w*"', b"", cell[1]) + cell[2]
+        if formula := cell[2] or b"":
+            if b't="array"' in formula and (area := _AREA.search(formula)):
+                columns = range(_position(area[1]), _position(area[2]) + 1)
+                filled.update(dict.fromkeys(map(letters, columns), int(area[3])))
+        elif not (at := _ADDRESS.search(cell[1])) or int(at[2]) > filled.get(at[1].decode(), 0):
+            return cell[0]
+        return re.sub(rb'\s(t|vm)="\w*"', b"", cell[1]) + formula
 
     for rows in _whole_rows(package, part):
-        yield _WITH_RESULT.sub(cleared, rows)
+        yield (_WITH_VALUE if filled or b't="array"' in rows else _WITH_RESULT).sub(cleared, rows)
+
+
+def _position(column: bytes) -> int:
+    """0 for A, 26 for AA."""
+    return reduce(lambda number, letter: number * 26 + letter - ord("A") + 1, column, 0) - 1
 
 
 def _whole_rows(package: Package, part: str) -> Iterator[bytes]:
