@@ -19,6 +19,8 @@ from headrace.plan.protocols import Write
 from headrace.plan.schema import Schema
 from headrace.plan.types import Type
 
+_CELLS_AT_ONCE = 400_000
+
 
 class NdjsonWriter:
     def check(self, schema: Schema, existing: Path | None) -> None:
@@ -34,7 +36,7 @@ class NdjsonWriter:
     @contextmanager
     def writing(self, draft: BinaryIO, existing: Path | None) -> Iterator[Write]:
         ending = copy_lines(existing, draft) if existing else "\n"
-        yield lambda rows: _sink(_objects(rows), draft, ending)
+        yield lambda rows: _sink(rows, draft, "", "", ending)
 
 
 class JsonWriter:
@@ -51,11 +53,7 @@ class JsonWriter:
         else:
             has_items = False
             draft.write(b"[")
-        draft.flush()
-        lead = pl.when((pl.col("at") > 0) | has_items).then(pl.lit(",\n")).otherwise(pl.lit("\n"))
-        yield lambda rows: _sink(
-            _objects(rows).with_row_index("at").select(lead + pl.col("object")), draft, ""
-        )
+        yield lambda rows: _sink(rows, draft, ",\n" if has_items else "\n", ",\n", "")
         draft.write(b"\n]\n")
 
 
@@ -76,17 +74,21 @@ def _copy_items(existing: Path, draft: BinaryIO) -> bool:
     return not items.endswith(b"[")
 
 
-def _sink(text: pl.LazyFrame, draft: BinaryIO, ending: str) -> pl.LazyFrame:
-    return text.sink_csv(
-        draft, include_header=False, quote_style="never", line_terminator=ending, lazy=True
-    )
+def _sink(rows: pl.LazyFrame, draft: BinaryIO, lead: str, between: str, end: str) -> pl.LazyFrame:
+    """`lead` stands before the first object, `between` before the others, and `end` after each."""
 
+    def add(batch: pl.DataFrame) -> None:
+        nonlocal lead
+        if batch.height:
+            objects = batch.select(spelled).to_series().to_list()
+            draft.write(f"{lead}{(end + between).join(objects)}{end}".encode())
+            lead = between
 
-def _objects(rows: pl.LazyFrame) -> pl.LazyFrame:
     schema = schema_of(rows.collect_schema())
+    spelled = _object((name, pl.col(str(at)), t) for at, (name, t) in enumerate(schema.items()))
     numbered = rows.select(pl.nth(at).alias(str(at)) for at in range(len(schema)))
-    members = ((name, pl.col(str(at)), type) for at, (name, type) in enumerate(schema.items()))
-    return numbered.select(object=_object(members))
+    # The text is many times larger than the rows, so it is made for one batch at a time.
+    return numbered.sink_batches(add, chunk_size=max(_CELLS_AT_ONCE // len(schema), 200), lazy=True)
 
 
 def _object(members: Iterable[tuple[str, pl.Expr, Type]]) -> pl.Expr:
