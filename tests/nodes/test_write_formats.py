@@ -142,7 +142,7 @@ def test_append_leaves_a_file_of_another_kind_alone(name, content):
         (ONE, "a.json", {"sheet": "Sales"}, "only a workbook has sheets"),
         (ONE.rename({"n": "Unit price"}), "a.avro", {}, 'cannot hold the name "Unit price"'),
         (table("at", (dt.time(9),)), "a.avro", {}, '"at" cannot be written as Avro'),
-        (table("p", ([Decimal("327.68")],)), "a.avro", {}, "it holds a decimal"),
+        (table("p", (Decimal("327.68"),)), "a.avro", {}, "it holds a decimal"),
     ],
 )
 def test_what_cannot_be_written(frame, path, settings, message):
