@@ -67,21 +67,25 @@ def _best(pairs: pl.DataFrame, total: pl.Expr) -> pl.DataFrame:
 def _search(
     a: _Side, b: _Side, likenesses: list[Likeness], best: bool
 ) -> Iterator[list[np.ndarray]]:
-    """Places in `a` and `b` that match in every column, in order, with their scores."""
+    """Places in `a` and `b` that match in every column, with their scores. For one place in `a`,
+    those in `b` come in order."""
     # Only one column is searched: the one that is likely to leave the fewest pairs to the others.
     lead = max(
         range(len(likenesses)),
         key=lambda at: b.columns[at].n_unique() ** likenesses[at].threshold,
     )
     choices = Choices(likenesses[lead], b.texts[lead].tolist())
-    for start in range(0, len(a.rows), BLOCK):
-        queries = a.texts[lead][start : start + BLOCK].tolist()
+    # RapidFuzz is faster with queries of one length.
+    by_length = a.columns[lead].str.len_chars().arg_sort().cast(pl.Int64).to_numpy()
+    for start in range(0, len(by_length), BLOCK):
+        block = by_length[start : start + BLOCK]
+        queries = a.texts[lead][block].tolist()
         if best and len(likenesses) == 1:
             places, scores = choices.best(queries)
-            yield [np.flatnonzero(places >= 0) + start, places[places >= 0], scores[places >= 0]]
+            yield [block[places >= 0], places[places >= 0], scores[places >= 0]]
             continue
         for asked, chosen, scores in choices.matches(queries):
-            lefts, rights, found = asked + start, chosen, {lead: scores}
+            lefts, rights, found = block[asked], chosen, {lead: scores}
             for at, likeness in enumerate(likenesses):
                 if at != lead:
                     found[at] = likeness.pairwise(a.texts[at][lefts], b.texts[at][rights])

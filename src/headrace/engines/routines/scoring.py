@@ -77,9 +77,11 @@ class Likeness:
         )
 
     def among(self, texts: Collection[str]) -> Scores:
-        return self.scores(
-            process.cdist(texts, texts, scorer=self.scorer, dtype=np.float64, **self.options)
-        )
+        """Each text against each."""
+        found = process.Matcher(texts, self.scorer).within(**self.options)
+        scores = np.full((len(texts), len(texts)), -1.0)
+        scores[found.query_indices, found.indices] = self.scores(found.scores)
+        return scores
 
 
 class Choices:

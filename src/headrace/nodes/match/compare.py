@@ -11,9 +11,9 @@ from headrace.plan import expressions
 from headrace.plan import operators as op
 from headrace.plan.casts import as_text
 from headrace.plan.expressions import Expr, call, is_null, null, when
-from headrace.plan.measures import Request, aggregate
-from headrace.plan.relations import Assert, Join, Limit, Relation, Sort, SortKey, Union
-from headrace.plan.rows import project, where, with_columns
+from headrace.plan.measures import Request, aggregate, window
+from headrace.plan.relations import Assert, Join, Limit, Relation, Sort, SortKey, Union, Unpivot
+from headrace.plan.rows import project, rename, where, with_columns
 from headrace.plan.schema import Schema, distinct, unused
 from headrace.plan.types import BINARY, NULL, STRING, Type
 from headrace.plan.values import literal, read_value
@@ -150,17 +150,19 @@ class Compare(Node):
 
     def _by_cell(self, rows: Relation, differs: dict[str, Expr]) -> Relation:
         whole = where(rows, op.ne(rows.schema.column("change"), "changed"))
-        parts = [self._report(whole, dict.fromkeys(("column", *_SIDES), null(STRING)))]
-        for name, flag in differs.items():
-            values = {side: rows.schema.column(f"{side}.{name}") for side in _SIDES}
-            if values["old"].type == BINARY or values["new"].type == BINARY:
-                raise HeadraceError(
-                    f'cannot list "{name}" as text, for it is binary',
-                    "Ignore it, or ask for one row for each changed row.",
-                )
-            texts = {side: widen(as_text(value), STRING) for side, value in values.items()}
-            parts.append(self._report(where(rows, flag), {"column": literal(name)} | texts))
-        return Union(parts) if parts[1:] else parts[0]
+        report = self._report(whole, dict.fromkeys(("column", *_SIDES), null(STRING)))
+        if not differs:
+            return report
+        rows = window(rows, [], [], {"row": Request("row_number")})
+        kept = ["row", "change", *(f"key.{name}" for name in self.on)]
+        flags = {name: when(flag, literal(name)) for name, flag in differs.items()}
+        cells = _stacked(rows, kept, flags, "column")
+        for side in _SIDES:
+            texts = {n: when(flag, _text(rows.schema, side, n)) for n, flag in differs.items()}
+            own = rename(_stacked(rows, ["row"], texts, side), {"row": f"{side} row"})
+            keys = [("row", f"{side} row"), ("column place", f"{side} place")]
+            cells = Join(cells, own, "left", keys)
+        return Union([report, self._report(cells, cells.schema.columns(["column", *_SIDES]))])
 
     def _report(self, rows: Relation, columns: dict[str, Expr]) -> Relation:
         report: dict[str, Expr] = {name: rows.schema.column(f"key.{name}") for name in self.on}
@@ -203,3 +205,20 @@ def _repeated(keys: Relation, side: str) -> Relation:
     )
     first = Limit(where(groups, op.gt(groups.schema.column(count), 1)), 1)
     return project(first, {"fault": message})
+
+
+def _text(schema: Schema, side: str, name: str) -> Expr:
+    if (value := schema.column(f"{side}.{name}")).type == BINARY:
+        raise HeadraceError(
+            f'cannot list "{name}" as text, for it is binary',
+            "Ignore it, or ask for one row for each changed row.",
+        )
+    return widen(as_text(value), STRING)
+
+
+def _stacked(rows: Relation, kept: list[str], values: dict[str, Expr], name: str) -> Relation:
+    """A row for each of the values that is not null, with its place among them."""
+    placed = {str(at): value for at, value in enumerate(values.values())}
+    wide = project(rows, rows.schema.columns(kept) | placed)
+    long = Unpivot(wide, kept, list(placed), f"{name} place", name)
+    return where(long, op.not_(is_null(long.schema.column(name))))
