@@ -27,7 +27,7 @@ Algorithm = Annotated[
     setting("Allow for", "How the likeness of two texts is scored", labels=_ALGORITHMS),
 ]  # fmt: skip
 Threshold = Annotated[
-    float, setting("Least score, 0 to 1", "1 takes only equal texts; lower takes more", ge=0, le=1)
+    float, setting("Least score, 0 to 1", "The higher, the more alike they must be", ge=0, le=1)
 ]
 IgnoreCase = Annotated[bool, setting("Ignore case", "`ACME` is `Acme`", advanced=True)]
 IgnoreSpaces = Annotated[

@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar, Literal, NamedTuple
 
+from pydantic import ConfigDict
+
 from headrace.errors import HeadraceError, listed, shortened
 from headrace.nodes.naming import free
 from headrace.nodes.node import MAIN, Listing, Node
@@ -116,6 +118,7 @@ class Assert(Node):
     assert, even one that feeds no output.
     """
 
+    model_config = ConfigDict(json_schema_extra={"x-first": ["on_error"]})
     listing: ClassVar = Listing(
         "Assert",
         "check, test, validate, data validation, data quality, expect, rules, constraint, "

@@ -24,8 +24,10 @@ class GraphSolver(Node):
         3,
     )
 
-    from_column: Column = setting("From", "The item at one end of each link")
-    to_column: Column = setting("To", "The item at the other end; the direction does not matter")
+    from_column: Column = setting("From column", "The item at one end of each link")
+    to_column: Column = setting(
+        "To column", "The item at the other end; the direction does not matter"
+    )
     output_column: ResultName | None = setting(
         "Group number column", "A new column, or one to replace. By default, `group`", None
     )
