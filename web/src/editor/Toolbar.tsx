@@ -61,7 +61,9 @@ export function Toolbar({ onNote }: { onNote: () => void }) {
   function start(production: boolean) {
     const outputs = palette.nodes.filter(({ role }) => role === "output");
     if (isRunning) setEditor({ tab: "run" });
-    else if (nodes.some(({ type }) => outputs.some((info) => info.type === type)))
+    else if (
+      nodes.some(({ type }) => type === "assert" || outputs.some((info) => info.type === type))
+    )
       void run(production);
     else
       toast("A run writes the flow’s outputs, and it has none yet.", {

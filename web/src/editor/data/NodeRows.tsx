@@ -30,6 +30,7 @@ export function NodeRows({
   const count = useRowCount(node.id, port).data?.rows;
   const isProfile = useEditor(({ tab }) => tab === "profile");
   const fingerprint = useNodeCheck(node.id)?.fingerprint;
+  const checked = useEditor(({ checked }) => checked);
   const client = useQueryClient();
   const [cancelled, setCancelled] = useState<typeof subject>();
   const queryKey = ["preview", subject];
@@ -75,6 +76,16 @@ export function NodeRows({
       No result yet. These are the rows that come in from “{node.id}”.
     </p>
   );
+  // Those about settings are on their nodes already; these arose as the rows were computed.
+  const known = Object.values(checked?.result.nodes ?? {}).flatMap(({ problems }) => problems);
+  const findings = (isCurrent && preview ? preview.warnings : [])
+    .filter((warning) => !known.some(({ message }) => warning.endsWith(message)))
+    .map((warning) => (
+      <p key={warning} className="row stand-in" data-tone="warning" role="status">
+        <TriangleAlert />
+        {warning}
+      </p>
+    ));
   const failure = query.error && !query.isFetching && (
     <Unavailable node={node} error={query.error} retry={() => query.refetch()} />
   );
@@ -132,6 +143,7 @@ export function NodeRows({
       </div>
       <Tabs.Content value="table" tabIndex={-1}>
         {standIn}
+        {findings.length > 0 && <div className="findings">{findings}</div>}
         {failure ||
           (preview && (
             <Suspense fallback={<Loading />}>
