@@ -174,6 +174,7 @@ function useInputColumns(schema: Schema & Placeholders): Column[] {
   const input = schema["x-input"] ?? schema.items?.["x-input"];
   if (input !== "both") return input === 1 ? right : left;
   const taken = new Set(left.map(({ name }) => name));
+  if (isColumnList(schema)) return [...left, ...right.filter(({ name }) => !taken.has(name))];
   return [
     ...left,
     ...right.map((column) =>
