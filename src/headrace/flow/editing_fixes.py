@@ -9,12 +9,14 @@ from pydantic import BaseModel
 
 from headrace.errors import HeadraceError, UnknownName, causes, closest, shortened
 from headrace.flow.planner import Step
+from headrace.formats.doubts import Unsettled
 from headrace.formats.paths import located
 from headrace.formula import FormulaError
+from headrace.formula.parameters import as_plain_text
 from headrace.formula.rewriting import with_columns_renamed
 from headrace.nodes import Node
 from headrace.nodes.forms import Form, along, form_of, inputs_of, rewritten, texts, without_hidden
-from headrace.nodes.settings import Inapplicable, Mendable, Raw
+from headrace.nodes.settings import Inapplicable, Mendable, Raw, as_list
 
 
 class Fix(BaseModel):
@@ -32,6 +34,26 @@ def fix_for(error: HeadraceError, step: Step, kind: type[Node]) -> Fix | None:
             if params != raw:
                 return Fix(label=shortened(label, 60), params=params)
     return None
+
+
+def settlements(error: Unsettled, step: Step) -> list[Fix]:
+    """A fix for each of the choices."""
+    raw = step.entry.params
+
+    def merged(name: str, new: Any) -> Any:
+        if isinstance(new, list):
+            return [*as_list(raw.get(name)), *map(as_plain_text, new)]
+        if isinstance(new, dict):
+            return {**(raw.get(name) or {}), **{as_plain_text(k): v for k, v in new.items()}}
+        if name == "path":
+            # It keeps its references, to which a folder's pattern is added.
+            return raw[name].rstrip("/") + new
+        return as_plain_text(new) if isinstance(new, str) else new
+
+    return [
+        Fix(label=shortened(label, 60), params=raw | {n: merged(n, v) for n, v in settings.items()})
+        for label, settings in error.choices
+    ]
 
 
 def fix_for_key(raw: Any, form: Form, keys: Sequence[str | int]) -> Fix | None:

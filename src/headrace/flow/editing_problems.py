@@ -6,9 +6,10 @@ from pydantic import BaseModel
 
 from headrace.errors import HeadraceError, UnknownName, causes
 from headrace.flow.contract import Contract
-from headrace.flow.editing_fixes import Fix, fix_for, fix_for_key
+from headrace.flow.editing_fixes import Fix, fix_for, fix_for_key, settlements
 from headrace.flow.planner import Step
 from headrace.flow.problems import Problem, Severity
+from headrace.formats.doubts import Unsettled
 from headrace.formula import FormulaError, Parameters, syntax_error
 from headrace.nodes import Node
 from headrace.nodes.forms import Form, along, form_of, texts
@@ -31,6 +32,8 @@ class ProblemInfo(BaseModel):
     message: str
     waiting: bool
     fix: Fix | None
+    # Where nothing shows which is right, the fixes besides that one.
+    other_fixes: list[Fix]
     span: Span | None
 
 
@@ -47,6 +50,9 @@ def problems_of(step: Step, kind: type[Node] | None, parameters: Parameters) -> 
     reworded: dict[str, ProblemInfo | None] = {}
     for error in step.errors:
         reworded.update(_reworded(error, step, kind))
+    for problem in step.problems:
+        if info := reworded.get(problem.message):
+            info.severity = problem.severity
     found = [
         _unwired(step.entry.inputs, kind),
         *(reworded.get(p.message, plain(p, bool(step.waits_for))) for p in step.problems),
@@ -84,6 +90,11 @@ def _reworded(
 
 
 def _explained(error: HeadraceError, step: Step, kind: type[Node]) -> ProblemInfo:
+    if isinstance(error, Unsettled) and error.choices:
+        first, *others = settlements(error, step)
+        info = _error(str(error), first)
+        info.other_fixes = others
+        return info
     if isinstance(error, FormulaError):
         start, end = (_utf16_length(error.formula[:at]) for at in (error.position, error.end))
         span = Span(formula=error.formula, start=start, end=end)
@@ -128,7 +139,9 @@ def _request(forms: list[Form]) -> str:
 
 def _error(message: str, fix: Fix | None = None, span: Span | None = None) -> ProblemInfo:
     message = message.replace("\n  ", "\n")
-    return ProblemInfo(severity="error", message=message, waiting=False, fix=fix, span=span)
+    return ProblemInfo(
+        severity="error", message=message, waiting=False, fix=fix, other_fixes=[], span=span
+    )
 
 
 def _utf16_length(text: str) -> int:

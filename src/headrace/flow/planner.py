@@ -181,8 +181,9 @@ class Planner:
     def _configure(self, step: Step, resolver: Resolver) -> tuple[Node | None, Contract | None]:
         """Settings are checked even while the inputs are not known."""
 
-        def warn(message: str) -> None:
-            self._note(step, message, "params", severity="warning")
+        def warn(warning: str | HeadraceError) -> None:
+            step.errors += [warning] if isinstance(warning, HeadraceError) else []
+            self._note(step, str(warning), "params", severity="warning")
 
         entry, node, contract = step.entry, None, None
         context = Context(

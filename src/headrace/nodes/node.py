@@ -33,7 +33,7 @@ class Context:
     cache: Path
     parameters: Parameters
     resolver: Resolver
-    warn: Callable[[str], None]
+    warn: Callable[[str | HeadraceError], None]
     input_names: Sequence[str]
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from headrace.engines.choice import Choice, choose
 from headrace.flow.planner import Step
 from headrace.flow.problems import raise_errors
-from headrace.formats.csv import CsvSource
 from headrace.plan.demand import Demand, demands, is_shared
 from headrace.plan.graph import walk
 from headrace.plan.relations import Assert, Relation, Scan, Sql
@@ -66,7 +65,7 @@ def _placement(step: Step, own: dict[Relation, Demand], needed: bool, choice: Ch
             notes.append("SQL runs in a confined DuckDB; its inputs and result cross as Arrow")
         elif isinstance(relation, Scan):
             notes.append(f"reads {len(demand.columns)} of {len(relation.schema)} columns")
-            if isinstance(relation.source, CsvSource) and (found := relation.source.detected):
+            if step.node and (found := step.node.detected()):
                 notes.append("detected " + ", ".join(f"{k}: {v!r}" for k, v in found.items()))
             if engine != "polars" and not relation.source.parquet_file:
                 notes.append("read by Polars, so that a file means the same on every engine")

@@ -1,44 +1,65 @@
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from pydantic import PrivateAttr
 
 from headrace.errors import unknown
-from headrace.formats import Format, format_of
-from headrace.formats.csv import CsvOptions, open_csv
-from headrace.formats.parquet import open_parquet
+from headrace.formats import Format, named_format
+from headrace.formats.files import Files
+from headrace.formats.options import Options
 from headrace.formats.paths import matching_files
-from headrace.nodes.node import Listing, Node
-from headrace.nodes.settings import Character, Column, FilePath, setting
+from headrace.nodes.node import MAIN, Listing, Node
+from headrace.nodes.settings import Character, Column, FilePath, Name, TypeName, setting
 from headrace.nodes.wording import FORMAT_LABELS, file_name
-from headrace.plan.relations import Relation, Scan
-from headrace.plan.stacking import stack
-from headrace.plan.types import NULL, Type
-from headrace.plan.widening import wider
+from headrace.plan.relations import Relation
+from headrace.plan.types import STRING, parse_type
 
-_csv = partial(setting, advanced=True, when={"format": [None, "csv"]})
+_more = partial(setting, advanced=True)
+_csv = partial(_more, when={"format": [None, "csv"]})
+_cells = partial(_more, when={"format": [None, "csv", "excel"]})
+_untyped = partial(_more, when={"format": [None, "csv", "excel", "json", "ndjson"]})
+_EXCEL = {"format": [None, "excel"]}
 
 
 class ReadFile(Node):
-    """Read a CSV or Parquet file, or all that match a pattern, stacked by column name."""
+    """Read a file, or all in a folder or that match a pattern, stacked by column name.
 
+    It reads CSV, Excel, JSON, Parquet, Arrow and Avro. The port `rejected` has the rows that could
+    not be read, if `on_error` allows any.
+    """
+
+    ports: ClassVar = (MAIN, "rejected")
     listing: ClassVar = Listing(
         "Read file",
-        "open, import, load, get data, from text, from folder, csv, tsv, parquet, source",
+        "open, import, load, get data, from text, from folder, source, "
+        "csv, tsv, excel, xlsx, workbook, ods, json, parquet, arrow, avro",
         1,
     )
 
     path: FilePath = setting(
         "File",
-        "Relative to the flow. A name such as `sales/*.csv` reads many; `?` and `**` match too",
+        "Relative to the flow. A folder, or a name such as `sales/*.csv`, reads many; "
+        "`?` and `**` match too",
     )
-    format: Format | None = setting(
-        "Format", "By default, what the file's name says", None, advanced=True, labels=FORMAT_LABELS
+    sheet: list[str] = setting(
+        "Sheets", "By default the first that has data; `*` stacks them all", [], when=_EXCEL
     )
-    infer_types: bool = _csv("Detect types", "If off, every column is text", True)
-    text_columns: list[Column] = _csv(
+    range: str | None = setting("Cells", "Such as `B3:F20`, or `B3:F`", None, when=_EXCEL)
+    record_path: str | None = setting(
+        "Rows are under",
+        "The keys that lead to the list of rows, such as `data.items`",
+        None,
+        when={"format": [None, "json"]},
+    )
+    format: Format | None = _more(
+        "Format", "By default, what the file's name says", None, labels=FORMAT_LABELS
+    )
+    infer_types: bool = _untyped("Infer data types", "If off, every column is text", True)
+    types: dict[Column, TypeName] = _more(
+        "Column types", "A type here also reads `$1,200`, `(7.25)`, `12%` and a date's serial", {}
+    )
+    text_columns: list[Column] = _untyped(
         "Columns to read as text", "Such as codes that look like numbers", []
     )
     separator: Character | None = _csv(
@@ -50,64 +71,73 @@ class ReadFile(Node):
         '"',
         labels={'"': "Double", "'": "Single", "": "None"},
     )
-    encoding: str | None = _csv("Encoding", "UTF-8, UTF-16 and cp1252 are detected", None)
-    skip_rows: int | None = _csv(
+    encoding: str | None = _more(
+        "Encoding",
+        "UTF-8, UTF-16 and cp1252 are detected",
+        None,
+        when={"format": [None, "csv", "json", "ndjson"]},
+    )
+    skip_rows: int | None = _cells(
         "Lines above the header", "Such as a title; detected by default", None, ge=0, le=10**6
     )
-    skip_footer: int = _csv("Rows to skip at the end", "Such as a grand total", 0, ge=0)
-    has_header: bool = _csv(
+    skip_footer: int | None = _cells("Rows to skip at the end", "Such as a grand total", None, ge=0)
+    has_header: bool = _cells(
         "First row has the names", "If off, the columns are `column_1` and so on", True
     )
-    decimal_mark: Literal[".", ","] | None = _csv(
+    header_rows: int | None = _cells(
+        "Rows of the header", "Several are joined into names such as `2026 Q1`", None, ge=1, le=20
+    )
+    decimal_mark: Literal[".", ","] | None = _cells(
         "Decimal mark", "Detected by default", None, labels={".": "Point (1.5)", ",": "Comma (1,5)"}
     )
-    date_order: Literal["day_first", "month_first"] | None = _csv(
+    date_order: Literal["day_first", "month_first"] | None = _cells(
         "Date order",
         "How to read 01/02/2026",
         None,
         labels={"day_first": "Day first", "month_first": "Month first"},
     )
-    null_values: list[str] = _csv("Texts that mean empty", "Such as NA", [])
+    null_values: list[str] = _cells("Texts that mean empty", "Such as NA", [])
+    on_error: Literal["fail", "reject"] = _more(
+        "If a row cannot be read",
+        "Rejected rows go to the second port, with their line and the reason",
+        "fail",
+        when={"format": [None, "csv", "excel", "ndjson"]},
+        labels={"fail": "Stop", "reject": "Reject it"},
+    )
+    file_column: Name | None = _more("Column for the file's name", "None by default", None)
+    sheet_column: Name | None = _more(
+        "Column for the sheet's name", "None by default", None, when=_EXCEL
+    )
 
     _detected: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     def summary(self) -> str:
-        return file_name(self.path)
+        return " ".join([file_name(self.path), *self.sheet[:1]])
 
     def detected(self) -> dict[str, Any]:
-        return {
-            name: value for name, value in self._detected.items() if getattr(self, name) is None
-        }
+        return {n: value for n, value in self._detected.items() if getattr(self, n) in (None, [])}
 
-    def plan(self) -> Relation:
-        files = matching_files(self.path, self.context.folder)
-        settings = {field.name: getattr(self, field.name) for field in fields(CsvOptions)}
-        settings |= {name: tuple(settings[name]) for name in ("null_values", "text_columns")}
-        options = CsvOptions(**settings)
-        tables = [self._open(file, options) for file in files]
-        if clashing := _clashing(tables):
-            # As within one file, a column with a value of another type is text.
-            options = replace(options, text_columns=(*options.text_columns, *clashing))
-            tables = [self._open(file, options) for file in files]
-        table = stack(tables, [str(file) for file in files])
-        for name in self.text_columns:
+    def plan(self) -> dict[str, Relation]:
+        context = self.context
+        paths = matching_files(self.path, context.folder, bool(self.format), context.warn)
+        self._detected = {"format": self.format or named_format(next(iter(paths)))}
+        files = Files(paths, self.format, self.sheet, self._options(), context.cache)
+        self._detected |= files.detected
+        for warning in files.warnings():
+            context.warn(warning)
+        table = files.stacked(self.file_column, self.sheet_column)
+        for name in (*self.text_columns, *self.types):
             if name not in table.schema:
                 raise unknown("column", name, table.schema)
-        return table
+        return {MAIN: table, "rejected": files.rejected()}
 
-    def _open(self, file: Path, options: CsvOptions) -> Relation:
-        if (self.format or format_of(file)) == "parquet":
-            self._detected = self._detected or {"format": "parquet"}
-            return Scan(open_parquet(file))
-        source = open_csv(file, options, self.context.cache, self.context.warn)
-        self._detected = self._detected or {"format": "csv", **source.detected}
-        return Scan(source)
-
-
-def _clashing(tables: list[Relation]) -> list[str]:
-    shared: dict[str, Type | None] = {}
-    for table in tables:
-        for name, type in table.schema.items():
-            so_far = shared.get(name, NULL)
-            shared[name] = so_far and wider(so_far, type)
-    return [name for name, type in shared.items() if type is None]
+    def _options(self) -> Options:
+        types = {name: parse_type(type) for name, type in self.types.items()}
+        settings: dict[str, Any] = {
+            field.name: getattr(self, field.name, None) for field in fields(Options)
+        } | {
+            "types": types | dict.fromkeys(self.text_columns, STRING),
+            "null_values": tuple(self.null_values),
+            "rejects": self.on_error == "reject",
+        }
+        return Options(**settings)
