@@ -2,6 +2,7 @@ import datetime as dt
 import re
 from pathlib import Path
 
+import polars as pl
 import pytest
 
 import headrace as hr
@@ -34,6 +35,7 @@ SAVED = {
     "clean": CLEAN,
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
     "cp1252": CLEAN.encode("cp1252"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
@@ -95,7 +97,18 @@ def test_total_row_is_kept_with_a_warning_until_skipped():
         (["1.5", "Infinity", "-inf"], [1.5, INF, -INF]),
         (["TRUE", "false"], [True, False]),
         (["01/02/2026", "13/02/2026"], [dt.date(2026, 2, 1), dt.date(2026, 2, 13)]),
-        (["2026-02-30"], ["2026-02-30"]),
+        (['="007"', '=""'], ["007", ""]),
+        (["3rd April 2026", "Fri, May 1, 2026"], [dt.date(2026, 4, 3), dt.date(2026, 5, 1)]),
+        (["03APR2026"], [dt.date(2026, 4, 3)]),
+        (["13. 1. 2026"], [dt.date(2026, 1, 13)]),
+        (
+            ["1/13/2026", "1/14/2026 3:04"],
+            [dt.datetime(2026, 1, 13), dt.datetime(2026, 1, 14, 3, 4)],
+        ),
+        (["2026-01-31 09:30:00+01"], [dt.datetime(2026, 1, 31, 8, 30, tzinfo=dt.UTC)]),
+        (["2026-01-31 09:30:00 UTC"], [dt.datetime(2026, 1, 31, 9, 30, tzinfo=dt.UTC)]),
+        (["2:30 PM"], [dt.time(14, 30)]),
+        (["2:30"], ["2:30"]),
         (["2026-01-31 09:30"], [dt.datetime(2026, 1, 31, 9, 30)]),
         (["2026-01-31T09:30:00+01:00"], [dt.datetime(2026, 1, 31, 8, 30, tzinfo=dt.UTC)]),
         (['5" pipe', '"two\nlines"'], ['5" pipe', "two\nlines"]),
@@ -106,10 +119,30 @@ def test_no_value_is_lost_to_its_type(cells, expected):
 
 
 @pytest.mark.parametrize(
-    ("last", "expected"), [("2.75", [2.0, 2.75]), ("x", ["2", "x"]), ("NA\n1,x", ["NA", "x"])]
+    ("last", "expected"),
+    [("2.75", [2.0, 2.75]), ("007", ["2", "007"]), ("9" * 19, ["2", "9" * 19]), ('""', [2, None])],
 )
 def test_late_value_decides_the_type(last, expected):
     assert same(read(f"{MANY}1,{last}\n")["b"].to_list()[-2:], expected)
+
+
+@pytest.mark.parametrize(
+    ("usual", "last"), [("2", "x"), ("2", "NA\n1,x"), ("2024-02-29", "2026-02-29")]
+)
+def test_late_text_makes_the_column_text_and_is_named(usual, last):
+    value = last.rpartition(",")[2]
+    with pytest.warns(hr.HeadraceWarning, match=f'"b" is text, because it holds "{value}" among'):
+        assert read("a,b\n" + f"1,{usual}\n" * 300 + f"1,{last}\n")["b"][-1] == value
+
+
+def test_late_accent_decides_the_encoding():
+    assert read(("a,b\n" + "x,1\n" * 99_999 + "é,2\n").encode("cp1252"))["a"][-1] == "é"
+
+
+def test_values_of_several_lines_are_whole_in_a_file_of_many_blocks():
+    rows = [(n, f'one\n"two", {n}\nthree') for n in range(100_000)]
+    pl.DataFrame(rows, ["n", "text"], orient="row").write_csv("data.csv")
+    assert hr.read_file("data.csv").collect().rows() == rows
 
 
 @pytest.mark.parametrize(
@@ -164,7 +197,10 @@ def test_shapes_and_settings(text, settings, expected):
         (MANY + "1,2,3\n", {}, "line 302: 3 fields, but the table has 2 columns: 1,2,3"),
         (MANY + '1,"x\n2,y\n', {}, "line 302: a quote opens a value but does not close it"),
         ('a,b\n1,"x\n2,y\n', {}, "line 2: a quote opens a value but does not close it"),
-        ('a;b\n1;"x"y\n', {}, "line 2: a quote opens a value but does not close it"),
+        ('a;b\n1;"x"y;z\n', {}, "line 2: a quote opens a value but does not close it"),
+        (b"a,b\n" + "é,1\n".encode() * 99_999 + b"\xe9,2\n", {}, "as utf-8: line 100001 has bytes"),
+        (CLEAN, {"encoding": "zip"}, 'unknown encoding "zip"'),
+        ("," * 20_000 + "a\n", {}, "more than 20,000 columns"),
         ("name\nAnn\nLee, Jo\nBo\n", {"separator": ","}, "line 3: 2 fields"),
         (CLEAN, {"encoding": "ascii"}, "cannot read data.csv as ascii"),
         (CLEAN, {"separator": '"'}, "cannot be both the separator and the quote"),

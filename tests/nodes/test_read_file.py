@@ -16,8 +16,58 @@ def test_matching_files_stack_by_name_in_order(engine):
     Path("sales/a.csv").write_text("n,code\n1,7\n")
     Path("sales/late/c.csv").write_text("n,code\n3,8\n")
     rows = [(1.0, "7", None), (2.5, "x", "yes"), (3.0, "8", None)]
-    assert same(hr.read_file("sales/*.csv").collect(engine).rows(), rows[:2])
-    assert same(hr.read_file("sales/**/*.csv").collect(engine).rows(), rows)
+    with pytest.warns(hr.HeadraceWarning, match='"code" is text, because it is int in a.csv, but'):
+        assert same(hr.read_file("sales/*.csv").collect(engine).rows(), rows[:2])
+    assert same(hr.read_file("sales/**/*.csv", text_columns="code").collect(engine).rows(), rows)
+
+
+def test_a_folder_is_its_data_files_of_any_format_and_letter_case(engine):
+    Path("in [1]").mkdir()
+    files = {"A.CSV": "n\n1\n", "b.ndjson": '{"n": 2}', "~$c.xlsx": "", ".d.csv": "", "_DONE": ""}
+    for name, text in files.items():
+        Path("in [1]", name).write_text(text)
+    pl.DataFrame({"n": [3]}).write_parquet("in [1]/c.parquet")
+    table = hr.read_file("in [1]", file_column="from").collect(engine)
+    assert table.rows() == [(1, "A.CSV"), (2, "b.ndjson"), (3, "c.parquet")]
+    assert hr.read_file("in [1]/*.csv").collect(engine).rows() == [(1,)]
+
+
+def test_file_column_comes_last_and_tells_subfolders_apart():
+    for year, text in {"2025": "a\n1\n", "2026": "a,b\n2,3\n"}.items():
+        Path(year).mkdir()
+        Path(year, "x.csv").write_text(text)
+    table = hr.read_file("*/x.csv", file_column="file").collect()
+    assert table.rows() == [(1, None, "2025/x.csv"), (2, 3, "2026/x.csv")]
+    with pytest.raises(hr.HeadraceError, match='there is a column "b" already'):
+        hr.read_file("*/x.csv", file_column="b").collect()
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "warning"),
+    [
+        ("notes.pdf", "", "these were left out: notes.pdf"),
+        ("b.json", "[]", "these files are empty, and were left out: b.json"),
+        ("b.txt", "Read me\n", "no column of b.txt is in a.csv"),
+        ("b.csv", "Unit_Price\n", '"unit price" in a.csv and "Unit_Price" in b.csv are two'),
+    ],
+)
+def test_odd_file_in_a_folder_is_named(name, text, warning):
+    Path("a.csv").write_text("unit price\n1\n")
+    Path(name).write_text(text)
+    with pytest.warns(hr.HeadraceWarning, match=warning):
+        assert hr.read_file(".").collect()["unit price"].to_list() == [1]
+
+
+def test_what_many_files_have_in_common_is_said_once():
+    for day in range(1, 4):
+        Path(f"{day}.csv").write_text(f"day,n\n0{day}/05/2026,1\n")
+    [problem] = hr.read_file("*.csv").check()
+    assert problem.message.startswith('1.csv and 2 more: column "day" stays text')
+
+
+def test_types_are_cast_where_a_file_declares_its_own(engine):
+    pl.DataFrame({"n": ["1"], "m": [2]}).write_parquet("a.parquet")
+    assert same(hr.read_file("a.parquet", types={"n": "int"}).collect(engine).rows(), [(1, 2)])
 
 
 @pytest.mark.parametrize("name", ["a [1].csv", "it's [1].parquet", "year=2026/a*.parquet"])
@@ -55,7 +105,7 @@ def test_parquet_types_become_ours(engine):
     [
         ("order.csv", 'there is no file .*order.csv\n  Did you mean "orders.csv"'),
         ("*.tsv", "no file matches"),
-        (".", "is a folder"),
+        ("empty", "is a folder with no data file"),
         ("/dev/null", "is a pipe or a device"),
         ("orders.dat", "cannot tell the format of orders.dat"),
         ("orders.parquet", "is not a whole Parquet file"),
@@ -65,6 +115,7 @@ def test_parquet_types_become_ours(engine):
 def test_path_that_cannot_be_read(path, message):
     for name in ("orders.csv", "orders.dat", "orders.parquet"):
         Path(name).write_text("a,b\n1,2\n")
+    Path("empty").mkdir()
     with pytest.raises(hr.HeadraceError, match=message):
         hr.read_file(path).collect()
 

@@ -72,21 +72,22 @@ class Files:
         options: Options,
         cache: Path,
     ) -> None:
+        self._empty: list[str] = []
+
         def opened(options: Options) -> list[_Part]:
             parts, self._empty = [], []
             for path, name in paths.items():
                 kind = format or format_of(path)
                 try:
-                    parts += [
-                        _Part(name, kind, t) for t in _open(path, kind, sheets, options, cache)
-                    ]
+                    tables = _open(path, kind, sheets, options, cache)
                 except Empty:
                     self._empty.append(name)
-                    if len(self._empty) == len(paths) or len(sheets) > 1:
+                    if len(self._empty) == len(paths) or sheets:
                         raise
+                else:
+                    parts += [_Part(name, kind, table) for table in tables]
             return parts
 
-        self._empty: list[str] = []
         self._types = options.types
         self._first_look = self._parts = opened(options)
         self._clashes = _clashes(self._parts)
