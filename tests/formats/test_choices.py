@@ -34,6 +34,7 @@ DOUBTS = {
         ["Start at line 3"],
         {"a": [1], "b": [2], "c": [3]},
     ),
+    "title with a comma": ("Stock, May\na;b\n1;2,5\n", ["Start at line 2"], {"a": [1], "b": [2.5]}),
     "labels": ("Account:;12\nFrom:;2025\na;b\n1;2\n", ["Start at line 3"], {"a": [1], "b": [2]}),
     "titles above years": (
         "Source,Census,\n\nUpdated,2025-01-28,\n\nland,1960,1961,\nFI,1,2,\n",
@@ -42,9 +43,9 @@ DOUBTS = {
     ),
     "comments": ("# a, b, c\n" * 300 + "a,b\n1,2\n", ["Start at line 301"], {"a": [1], "b": [2]}),
     "upper header": (
-        ",2025,,2026\nRegion,Q1,Q2,Q1\nN,1,2,3\n",
+        ",2025,\nRegion,Q1,Q2\nN,1,2\n",
         ["Add line 1 to the header"],
-        QUARTERS,
+        {"Region": ["N"], "2025 Q1": [1], "2025 Q2": [2]},
     ),
     "lower header": ("Region,2025,,2026\n,Q1,Q2,Q1\nN,1,2,3\n", ["It is header"], QUARTERS),
     "units under a title": (

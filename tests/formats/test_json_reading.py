@@ -68,7 +68,7 @@ def test_rows_inside_an_envelope():
     assert settled("a.json", "One row").columns == ["page", "data"]
     Path("a.json").write_text('{"x": [{"n": 1}], "y": [{"n": 2}]}')
     assert settled("a.json", "Rows of y").rows() == [(2,)]
-    with pytest.raises(hr.HeadraceError, match='nothing at "z"\n.*keys there: x, y'):
+    with pytest.raises(hr.HeadraceError, match=r'nothing at "z"\n.*keys there: x, y'):
         settled("a.json", record_path="z")
 
 

@@ -60,7 +60,8 @@ def test_old_copies_make_way_and_are_made_again(monkeypatch):
     [old] = copies()
     os.utime(old.parent, (0, 0))
     hr.read_file("b.csv.gz").collect()
-    assert len(copies()) == 1 and not old.exists()
+    assert len(copies()) == 1
+    assert not old.exists()
     assert hr.read_file("a.csv.gz").collect().rows() == [(1,)]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
@@ -49,7 +50,17 @@ def open_arrow(file: FileVersion, cache: Path) -> ArrowSource:
     with (path := unpacked(file, cache)).open("rb") as data:
         is_stream = data.read(6) != b"ARROW1"
     with _reading(file, "Arrow"):
-        return _copied(file, pl.read_ipc_stream, cache) if is_stream else arrow_source(path, file)
+        return _copied(file, _read_stream, cache) if is_stream else arrow_source(path, file)
+
+
+def _read_stream(data: BinaryIO) -> pl.DataFrame:
+    """Polars' own reader drops a batch that is cut short, in silence."""
+    import pyarrow  # noqa: PLC0415 - slow to import, and not needed for a remembered file
+
+    try:
+        return pl.DataFrame(pyarrow.ipc.open_stream(data).read_all())
+    except (pyarrow.ArrowException, OSError) as error:
+        raise pl.exceptions.ComputeError(str(error)) from None
 
 
 def open_avro(file: FileVersion, cache: Path) -> ArrowSource:

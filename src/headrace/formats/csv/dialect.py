@@ -5,11 +5,11 @@ import io
 import re
 import sys
 import tempfile
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, takewhile
+from itertools import islice, pairwise, takewhile
 from pathlib import Path
 from typing import TextIO
 
@@ -105,13 +105,13 @@ def find_dialect(name: str, path: Path, options: Options, notes: list[Note]) -> 
     skip = options.skip_rows
     if skip is None:
         skip = 1 if named else _comment_count(head, notes)
-    sample = [line.rstrip("\r\n") for line in head[skip:] if line.strip()][:SAMPLE_RECORDS]
+    sample = _outline(head[skip:], options.quote)
     separator = options.separator or (named and named[1])
     if not separator and suffix_of(Path(name)) in (".tsv", ".tab") and "\t" in "".join(sample):
         separator = "\t"
     elif not separator:
-        separator = _separator(sample, options.quote)
-        notes += _rival_notes(sample, separator, options.quote)
+        separator = _separator(rows := _without_titles(sample))
+        notes += _rival_notes(rows, separator)
     if separator == options.quote:
         raise HeadraceError(f"{separator} cannot be both the separator and the quote")
     spaced = _is_spaced(sample[-20:], separator, options.quote)
@@ -136,15 +136,32 @@ def _comment_count(lines: list[str], notes: list[Note]) -> int:
     return count
 
 
-def _unquoted(line: str, quote: str) -> str:
-    return quote.join(line.split(quote)[::2]) if quote else line
+def _outline(lines: list[str], quote: str) -> list[str]:
+    """A line for each record, with nothing between its quotes."""
+    text = re.sub(r"\r\n?", "\n", "".join(lines))
+    if quote:
+        value = f"{quote}[^{quote}]*+(?:{quote * 2}[^{quote}]*+)*+{quote}"
+        text = re.sub(rf"(?<![\w{quote}]){value}(?!\w)", quote * 2, text)
+    return [line for line in text.split("\n") if line.strip()][:SAMPLE_RECORDS]
 
 
-def _rival_notes(lines: list[str], separator: str, quote: str) -> Iterator[Note]:
+def _without_titles(lines: list[str]) -> list[str]:
+    """The sniffer takes the first line for the header. A table starts where two lines in a row
+    have some mark as often as most of the lines do."""
+    starts = []
+    for mark in _MARKS:
+        counts = [line.count(mark) for line in lines]
+        for usual, times in Counter(filter(None, counts)).most_common(1):
+            if times > 1 and 3 * times >= len(lines):
+                pairs = enumerate(pairwise(counts))
+                starts += [at for at, pair in pairs if pair == (usual, usual)][:1]
+    return lines[min(starts, default=0) :]
+
+
+def _rival_notes(lines: list[str], separator: str) -> Iterator[Note]:
     """If another mark stands equally often on every line, the header too."""
-    bare = [_unquoted(line, quote) for line in lines]
     for rival in _MARKS.keys() - {separator}:
-        counts = {line.count(rival) for line in bare}
+        counts = {line.count(rival) for line in lines}
         if rival != "," and len(lines) > 1 and len(counts) == 1 and 0 not in counts:
             words = [_MARKS.get(mark, mark) for mark in (separator, rival)]
             yield Note(
@@ -159,26 +176,18 @@ def _rival_notes(lines: list[str], separator: str, quote: str) -> Iterator[Note]
 
 def _is_spaced(lines: list[str], separator: str, quote: str) -> bool:
     """Whether a space follows every separator, as a person types them."""
-    bare = [_unquoted(line, quote) for line in lines]
-    # What follows each separator, outside quotes.
-    starts = [{cell[:1] for cell in line.split(separator)[1:]} for line in bare]
+    starts = [{cell[:1] for cell in line.split(separator)[1:]} for line in lines]
     return separator != " " and all(" " in found and found <= {" ", quote, ""} for found in starts)
 
 
-def _separator(lines: list[str], quote: str) -> str:
-    if not lines:
-        return ","
+def _separator(lines: list[str]) -> str:
     import duckdb  # noqa: PLC0415 - slow to import, and not needed for a remembered file
 
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
         sample = Path(folder, "sample.csv")
-        sample.write_text("\n".join(lines) + "\n", encoding="utf-8", newline="")
-        query = "SELECT Delimiter FROM sniff_csv(?, quote=?, ignore_errors=true, all_varchar=true)"
+        sample.write_text("\n".join(lines or ["a"]) + "\n", encoding="utf-8", newline="")
+        query = "SELECT Delimiter FROM sniff_csv(?, quote='', ignore_errors=true, all_varchar=true)"
         try:
-            found = str(connection.execute(query, [str(sample), quote]).fetchall()[0][0])
+            return str(connection.execute(query, [str(sample)]).fetchall()[0][0])
         except duckdb.Error:
-            raise HeadraceError(
-                "cannot tell which separator the file has", "Set separator."
-            ) from None
-    # A stray quote makes the sniffer fall back on a mark that is nowhere in the file.
-    return found if not quote or any(found in line for line in lines) else _separator(lines, "")
+            raise HeadraceError("cannot tell which separator it has", "Set separator.") from None
