@@ -87,7 +87,9 @@ def preview(
 
 @app.command()
 def show(
-    datafile: Annotated[str, typer.Argument(metavar="DATAFILE", help="A CSV or Parquet file.")],
+    datafile: Annotated[
+        str, typer.Argument(metavar="DATAFILE", help="A file, a folder or a pattern.")
+    ],
     limit: Limit = 100,
     format: Format = Shape.table,
     setting: Annotated[

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO
 
@@ -55,8 +56,7 @@ def open_arrow(file: FileVersion, cache: Path) -> ArrowSource:
 
 def _read_stream(data: BinaryIO) -> pl.DataFrame:
     """Polars' own reader drops a batch that is cut short, in silence."""
-    import pyarrow  # noqa: PLC0415 - slow to import, and not needed for a remembered file
-
+    pyarrow = import_module("pyarrow")
     try:
         return pl.DataFrame(pyarrow.ipc.open_stream(data).read_all())
     except (pyarrow.ArrowException, OSError) as error:

@@ -1132,6 +1132,8 @@ export interface components {
             /** Waiting */
             waiting: boolean;
             fix: components["schemas"]["Fix"] | null;
+            /** Other Fixes */
+            other_fixes: components["schemas"]["Fix"][];
             span: components["schemas"]["Span"] | null;
         };
         /** Profile */

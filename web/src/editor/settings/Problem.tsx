@@ -4,7 +4,7 @@ import { Notice } from "../../ui/states";
 import { nodeOf } from "../document";
 import { edit, select, useEditor } from "../store";
 
-/** A problem, with its fix. `named` adds a link to its node. */
+/** A problem, with its fixes. `named` adds a link to its node. */
 export function Problem({
   id,
   problem,
@@ -14,7 +14,7 @@ export function Problem({
   problem: Api["ProblemInfo"];
   named?: boolean;
 }) {
-  const { message, fix, waiting, severity } = problem;
+  const { message, fix, other_fixes, waiting, severity } = problem;
   // A fix replaces all of a node's settings, so it must be of the settings as they are now.
   const isCurrent = useEditor(
     ({ doc, checked }) =>
@@ -35,13 +35,16 @@ export function Problem({
         {message.replace(/^./, (first) => first.toUpperCase())}
       </span>
       {fix && (
-        <span>
-          <Button
-            disabled={!isCurrent}
-            onClick={() => edit((doc) => void (nodeOf(doc, id)!.params = fix.params))}
-          >
-            {fix.label}
-          </Button>
+        <span className="chips">
+          {[fix, ...other_fixes].map(({ label, params }) => (
+            <Button
+              key={label}
+              disabled={!isCurrent}
+              onClick={() => edit((doc) => void (nodeOf(doc, id)!.params = params))}
+            >
+              {label}
+            </Button>
+          ))}
         </span>
       )}
     </Notice>
