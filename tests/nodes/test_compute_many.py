@@ -3,6 +3,7 @@ import pytest
 import headrace as hr
 from headrace.flow.document import FlowFile
 from headrace.runtime.describe import describe
+from headrace.runtime.renaming import RenameRequest, rename_column
 from headrace.runtime.session import Session
 from tests.drawing import document, node
 from tests.tables import rows, table
@@ -61,3 +62,15 @@ def test_the_editor_marks_the_fault(formula, marked, message, tmp_path):
 def test_surprises_show_before_a_run(frame, severity, message):
     [problem] = frame.check()
     assert (problem.severity, message in problem.message) == (severity, True)
+
+
+def test_a_rename_is_followed_through_rules_for_many_columns():
+    flow = document(
+        node("in", "manual_input", rows=[{"a": 1, "net": 2}]),
+        node("many", "compute_many", "in", expr="_value / amount", suffix="_share"),
+        node("names", "dynamic_rename", "many", prefix="x_"),
+        node("pick", "select", "names", columns=["x_amount_share"]),
+    )
+    answer = rename_column(RenameRequest(flow=flow, node="in", old="amount", new="net"))
+    _, many, _, pick = (entry["params"] for entry in answer.flow["nodes"])
+    assert (many["expr"], pick["columns"]) == ("_value / net", ["x_net_share"])

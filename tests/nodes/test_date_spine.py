@@ -52,6 +52,13 @@ def test_bounds_add_rows_and_remove_none(engine):
     assert rows(table("at", (None,)).date_spine("at"), engine) == [(None,)]
 
 
+def test_added_rows_are_empty_in_lists_and_structs_too(engine):
+    frame = table("day _slot *", (dt.date(2026, 1, 1), [1], {"a": 1})).date_spine(
+        "day", end="2026-01-02"
+    )
+    assert rows(frame, engine)[1] == (dt.date(2026, 1, 2), None, None)
+
+
 def test_hours_are_elapsed_and_days_follow_the_clock(engine):
     night = ["2024-10-27 01:59", "2024-10-27 03:00"]
     hours = dates(night, engine, "datetime(Europe/Rome)", unit="hour")

@@ -66,8 +66,9 @@ def test_a_list_among_the_fields_is_opened_next(column, engine):
     assert frame.collect(engine)["j_lines_sku"].to_list() == ["x", None, "y", None, None]
 
 
-def test_any_key_is_a_name(column, engine):
-    keys = ["a", "A", "", "*", "^a$", "a.b", "a/b", "~0", "0", "-", "$", "'\"\\", "é😀", "{0}"]
+@pytest.mark.parametrize("odd", [[], ["A", ""]])
+def test_any_key_is_a_name(odd, column, engine):
+    keys = ["a", *odd, "*", "^a$", "a.b", "a/b", "~0", "0", "-", "$", "'\"\\", "é😀", "{0}"]
     values = [{key: at for at, key in enumerate(keys)}]
     result = opened(column(values).drop("id", "z"), engine)
     assert result == {f"j_{key}": [at] for at, key in enumerate(keys)}
@@ -129,6 +130,11 @@ def test_bad_json_is_an_error_that_shows_it(text, engine):
         assert opened(frame, engine, on_error="set_null") == {"j_a": [1, None, 3]}
 
 
+def test_a_column_with_no_valid_text_can_be_left_empty(engine):
+    with pytest.warns(hr.HeadraceWarning, match="cannot read hello as JSON"):
+        assert opened(texts("hello", ""), engine, on_error="set_null") == {"j": [None, None]}
+
+
 def test_text_that_was_filtered_out_is_never_parsed(engine):
     frame = table("kind j", ("json", '{"a": 1}'), ("plain", "{oops"), ("json", '{"a": [}'))
     frame = frame.filter("kind = 'json' and length(j) = 8 and not contains(j, '[')")
@@ -150,9 +156,22 @@ def test_what_gives_no_values_is_named(engine):
         assert opened(frame, engine, fields="c") == {"j_c": [None]}
 
 
+def test_the_deepest_json_is_read(engine):
+    assert opened(texts('{"a":[' * 16 + "1" + "]}" * 16), engine, levels=1)["j_a"] == [
+        json.loads("[" + '{"a":[' * 15 + "1" + "]}" * 15 + "]")
+    ]
+
+
+def test_duckdb_refuses_odd_keys_that_are_very_deep():
+    frame = texts("[" * 11 + '{"a": 1, "A": 2}' + "]" * 11)
+    assert opened(frame, "polars") == {"j_a": [1], "j_A": [2]}
+    with pytest.raises(hr.HeadraceError, match="Use the polars engine"):
+        opened(frame, "duckdb")
+
+
 def test_too_many_keys_are_refused():
-    with pytest.raises(hr.HeadraceError, match="more than 5,000 different keys"):
-        texts(json.dumps(dict.fromkeys(range(5001)))).unnest("j").collect()
+    with pytest.raises(hr.HeadraceError, match="more than 1,000 different keys"):
+        texts(json.dumps(dict.fromkeys(range(1001)))).unnest("j").collect()
 
 
 @pytest.mark.parametrize(

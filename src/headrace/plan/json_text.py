@@ -16,7 +16,7 @@ from headrace.plan.expressions import Expr, call
 from headrace.plan.types import BOOL, FLOAT, INT, INT_RANGE, NULL, STRING, Type, list_of
 
 MAX_DEPTH = 32
-MAX_KEYS = 5_000
+MAX_KEYS = 1_000
 
 _HEX = "[0-9a-fA-F]"
 # Half of a surrogate pair is not text.

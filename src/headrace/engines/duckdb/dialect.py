@@ -1,12 +1,18 @@
 """DuckDB's differences from standard SQL."""
 
 import datetime as dt
+import json
 from decimal import Decimal
 
 from headrace.engines.sql.dialect import STANDARD_MEASURES, STANDARD_RULES, Dialect, Rule, variadic
+from headrace.errors import HeadraceError
 from headrace.plan.expressions import Literal
+from headrace.plan.patterns import escape
 from headrace.plan.types import Type
-from headrace.plan.values import text_of
+from headrace.plan.values import SPACES, text_of
+
+# Each one inside another doubles the time that DuckDB takes to bind them.
+_MOST_LAMBDAS = 10
 
 _TYPE_NAMES = {
     "null": "VARCHAR",
@@ -68,23 +74,58 @@ def _parse_decimal(text: str, type: Type) -> str:
     return f"TRY_CAST(TRY_CAST({text} AS DECIMAL(38, {type.scale})) AS {_type_name(type)})"
 
 
-def _from_json(json: str, type: Type, depth: int = 0) -> str:
-    # json_transform() is of no use: it refuses an empty key, and keys that differ only in case.
-    if not type.is_nested:
-        return f"CAST(json_extract_string({json}, '$') AS {_type_name(type)})"
+def _trim(text: str, characters: str) -> str:
+    # trim() builds a set of the characters anew for each row.
+    if len(characters) <= len(SPACES):
+        return f"trim({text}, {quoted(characters)})"
+    run = f"[{escape(characters)}]+"
+    return (
+        f"regexp_replace(regexp_replace({text}, {quoted(f'^{run}')}, ''), {quoted(f'{run}$')}, '')"
+    )
+
+
+def _from_json(text: str, type: Type, depth: int = 0) -> str:
+    if not _has_odd_keys(type):
+        named = f"json_transform({text}, {quoted(json.dumps(_structure(type)))})"
+        # Structs are cast by name, and tuples by position.
+        return f"CAST(CAST({named} AS {_as_tuples(type)}) AS {_type_name(type)})"
+    if depth == _MOST_LAMBDAS:
+        raise HeadraceError(
+            f"this JSON has, more than {_MOST_LAMBDAS} levels deep, an empty key or keys that "
+            "differ only in case, which DuckDB cannot read",
+            "Use the polars engine.",
+        )
     part = f"part{depth}"
     if type.kind == "list":
         item = _from_json(part, type.item, depth + 1)
-        value = f"list_transform(json_extract({json}, '$[*]'), lambda {part}: {item})"
+        value = f"list_transform(json_extract({text}, '$[*]'), lambda {part}: {item})"
     else:
         keys = (name.replace("~", "~0").replace("/", "~1") for name, _ in type.fields)
-        parts = f"json_extract({json}, [{', '.join(quoted(f'/{key}') for key in keys)}])"
+        parts = f"json_extract({text}, [{', '.join(quoted(f'/{key}') for key in keys)}])"
         fields = (
             f"f{at} := {_from_json(f'{part}[{at + 1}]', inner, depth + 1)}"
             for at, (_, inner) in enumerate(type.fields)
         )
         value = f"list_transform([{parts}], lambda {part}: struct_pack({', '.join(fields)}))[1]"
-    return f"CASE WHEN json_type({json}) <> 'NULL' THEN {value} END"
+    return f"CASE WHEN json_type({text}) <> 'NULL' THEN {value} END"
+
+
+def _has_odd_keys(type: Type) -> bool:
+    """json_transform() refuses an empty key, and keys that differ only in case."""
+    keys = {name.lower() for name, _ in type.fields if name}
+    return len(keys) < len(type.fields) or any(_has_odd_keys(inner) for _, inner in type.fields)
+
+
+def _structure(type: Type) -> object:
+    if type.kind == "struct":
+        return {name: _structure(inner) for name, inner in type.fields}
+    return [_structure(type.item)] if type.kind == "list" else _type_name(type)
+
+
+def _as_tuples(type: Type) -> str:
+    if type.kind == "struct":
+        return f"TUPLE({', '.join(_as_tuples(inner) for _, inner in type.fields)})"
+    return f"{_as_tuples(type.item)}[]" if type.kind == "list" else _type_name(type)
 
 
 _SAME = ["contains", "starts_with", "ends_with", "reverse", "repeat", "md5", "sha1", "sha256"]
@@ -92,7 +133,8 @@ _SAME += ["quarter", "week", "second"]
 
 _RULES: dict[str, Rule] = {
     **{name: variadic(name) for name in _SAME},
-    **{name: f"{name}({{0}}, {{1}})" for name in ("trim", "ltrim", "rtrim")},
+    **{name: f"{name}({{0}}, {{1}})" for name in ("ltrim", "rtrim")},
+    "trim": _trim,
     "or_fail": (
         "coalesce({0}, CASE WHEN {1} IS NOT NULL "
         "THEN error({2} || CAST({1} AS VARCHAR) || {3}) END)"
@@ -148,8 +190,9 @@ _MEASURES = {
     "percentile": "quantile_cont({0}, {1})",
     "first": "first({0}{order}) FILTER (WHERE {0} IS NOT NULL)",
     "last": "last({0}{order}) FILTER (WHERE {0} IS NOT NULL)",
-    "first over": "first_value({0} IGNORE NULLS)",
-    "last over": "last_value({0} IGNORE NULLS)",
+    # These skip nulls. With IGNORE NULLS, each row would search a run of them from its start.
+    "first over": "arg_min({0}, {place})",
+    "last over": "arg_max({0}, {place})",
     "concat": "string_agg({0}, {1}{order})",
     "list": "list({0}{order})",
 }

@@ -128,12 +128,14 @@ class Compiler:
                 computed[columns[name]] = self.dialect.expression(value, table.columns)
         return self.step([table], columns, order, computed)
 
-    def _measure(self, measure: Measure, table: Table, in_window: bool = False) -> str:
-        rules = self.dialect.measures
+    def _measure(self, measure: Measure, table: Table, place: str | None = None) -> str:
+        """Only a measure of a window is given a `place`."""
+        rules, in_window = self.dialect.measures, place is not None
         rule = (in_window and rules.get(f"{measure.func} over")) or rules[measure.func]
         value = "*" if measure.column is None else table.columns[measure.column]
         option = "" if measure.option is None else self.dialect.option(measure.option)
-        return rule.format(value, option, order="" if in_window else order_by(table.order))
+        order = "" if in_window else order_by(table.order)
+        return rule.format(value, option, order=order, place=place)
 
     def _aggregate(self, relation: plan.Aggregate, demand: Demand, table: Table) -> Table:
         keys = {name: table.columns[name] for name in relation.keys}
@@ -150,7 +152,14 @@ class Compiler:
         self, relation: plan.Window, demand: Demand, table: Table, order: Sequence[SortKey]
     ) -> Table:
         partition = _clause("PARTITION BY", (table.columns[name] for name in relation.partition))
-        keys = self._keys(table, relation.order)
+        keys, place = self._keys(table, relation.order), self.fresh("place")
+        wanted = (relation.measures[n] for n in demand.columns if n in relation.measures)
+        source = table
+        if any(measure.func in ("first", "last") for measure in wanted):
+            number = f"row_number() OVER ({partition}{order_by([*keys, *table.order])})"
+            source = self.step(
+                [table], {n: n for n in (*table.carried, place)}, (), {place: number}
+            )
 
         def over(measure: Measure) -> str:
             rows = ""
@@ -158,12 +167,12 @@ class Compiler:
                 rows = order_by(keys)
             elif measure.reads_order:
                 rows = f"{order_by([*keys, *table.order])} ROWS BETWEEN {_between(measure.frame)}"
-            sql = f"{self._measure(measure, table, in_window=True)} OVER ({partition}{rows})"
+            sql = f"{self._measure(measure, table, place)} OVER ({partition}{rows})"
             return self.dialect.typed(sql, measure.type)
 
         columns = {name: table.columns.get(name) or self.fresh(name) for name in demand.columns}
         computed = {columns[n]: over(m) for n, m in relation.measures.items() if n in columns}
-        return self.step([table], columns, order, computed)
+        return self.step([source], columns, order, computed)
 
     def _join(
         self, relation: plan.Join | plan.AsofJoin, demand: Demand, left: Table, right: Table

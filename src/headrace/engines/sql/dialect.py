@@ -58,7 +58,8 @@ STANDARD_RULES: dict[str, Rule] = {
 }
 
 # Templates over the column {0} and the option {1}. {order} is "ORDER BY …" inside an aggregate.
-# Where a window spells one differently, that is under the name and " over".
+# Where a window spells one differently, that is under the name and " over". There, for
+# `first` and `last`, {place} is a column that numbers the rows in the window's order.
 STANDARD_MEASURES: dict[str, str] = {
     **{name: f"{name}({{0}})" for name in ("sum", "min", "max", "count")},
     **{name: f"{name}()" for name in ("row_number", "rank", "dense_rank")},

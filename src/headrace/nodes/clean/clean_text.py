@@ -39,7 +39,7 @@ class CleanText(Node):
         "Other spaces",
         "Tabs and line breaks count as spaces",
         "keep",
-        labels={"keep": "Keep", "collapse": "One at a time", "remove": "Remove"},
+        labels={"keep": "Keep", "collapse": "Make single", "remove": "Remove"},
     )
     case: Literal["keep", "upper", "lower", "title"] = setting(
         "Case",

@@ -71,6 +71,8 @@ class ComputeMany(Node):
             raise
         except FormulaError as error:
             reason = f'for column "{name}": {error.reason}'
+            if not self.columns and self.of_type == "any" and "\n" not in reason:
+                reason += "\n  If the formula is not meant for it, choose columns or a type."
             raise FormulaError(
                 self.expr, error.position, error.end, reason, error.instead
             ) from error

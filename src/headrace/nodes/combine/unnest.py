@@ -86,25 +86,25 @@ class Unnest(Node):
         text = call("trim", STRING, table.schema.column(self.column), options=(SPACES,))
         table = with_columns(table, {self.column: text})
         text = table.schema.column(self.column)
-        shape, invalid = json_text.Shape(self.column, self.fields), list[int]()
+        shape, invalid = json_text.Shape(self.column, self.fields), set[int]()
         examples = _examples(table, text)
         for at, example in enumerate(self.context.resolver.values(examples, "text")):
             try:
                 json_text.check(value := json_text.parsed(example))
             except HeadraceError as error:
                 self._report(example, error, is_first=not invalid)
-                invalid.append(at)
+                invalid.add(at)
             else:
                 shape.add(value, example)
-        is_valid = op.ne(text, "")
-        if invalid:
-            outlines = self.context.resolver.values(examples, "outline")
-            is_invalid = op.is_in(
-                json_text.outline(text), [literal(outlines[at]) for at in invalid]
-            )
-            is_valid = op.and_(is_valid, op.not_(is_invalid))
+        is_valid = self._is_valid(text, examples, invalid) if invalid else op.ne(text, "")
         value = shape.read(when(is_valid, text), self.context.warn)
         return with_columns(table, {self.column: value or null()})
+
+    def _is_valid(self, text: Expr, examples: Relation, invalid: set[int]) -> Expr:
+        """By the valid outlines: every piece of prose has one of its own."""
+        outlines = enumerate(self.context.resolver.values(examples, "outline"))
+        valid = [literal(outline) for at, outline in outlines if at not in invalid]
+        return op.is_in(json_text.outline(text), valid)
 
     def _report(self, text: str, error: HeadraceError, is_first: bool) -> None:
         message = f'column "{self.column}": cannot read {shortened(text)} as JSON: {error}'

@@ -29,6 +29,7 @@ import {
   TypeSelect,
   ValueInput,
 } from "./inputs";
+import { typedValue } from "./spelling";
 
 const isColumnList = (schema?: Schema) => schema?.items?.["x-widget"] === "column";
 const isFlagList = (schema?: Schema) => schema?.items?.type === "boolean";
@@ -342,7 +343,7 @@ function Mapping({ schema, value, onChange }: Control<Params> & { schema: Schema
 /** A value for each of some values that are typed in. One left blank is null. */
 function Replacements({ label, value, onChange }: Control<Params>) {
   const set = (old: string, next: unknown) => onChange({ ...value, [old]: next ?? null });
-  const add = (old: string) => Object.hasOwn(value, old) || set(old, old);
+  const add = (old: string) => Object.hasOwn(value, old) || set(old, typedValue(old));
   return (
     <>
       {Object.entries(value).map(([old, item]) => (
