@@ -44,7 +44,11 @@ def test_forms_are_whole_and_their_hints_name_what_exists():
             assert "default" in field
             assert set(field.get("x-labels", ())) == set(field.get("enum", ()))
             for other, values in field.get("x-when", {}).items():
-                assert set(values) <= {None, *siblings[other]["enum"]}
+                if "enum" in siblings[other]:
+                    assert set(values) <= {None, *siblings[other]["enum"]}
+                else:
+                    kind = {"boolean": bool, "string": str}[siblings[other]["type"]]
+                    assert all(isinstance(value, kind | None) for value in values)
 
 
 def test_hints_sit_on_items_keys_and_values():
