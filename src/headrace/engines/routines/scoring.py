@@ -15,8 +15,8 @@ Scores = NDArray[np.float64]
 
 # Texts are compared this many with that many at a time. That bounds the memory even if all are
 # alike, and the wait for a cancel.
-BLOCK = 1024
-_CHUNK = 4096
+BLOCK = 2048
+_CHUNK = 3072
 # Scores are rounded, so that 0.7999999999 is not turned away by a threshold of 0.8.
 _DIGITS = 6
 _MARGIN = 10**-_DIGITS
