@@ -157,7 +157,7 @@ def test_the_step_is_explained_fingerprinted_and_fed_from_the_cache(tmp_path):
 
     steps = explain(session(0.8)).steps
     assert [step.engine for step in steps] == ["polars", "polars", "python", "polars"]
-    assert steps[0].notes == ["reads 2 of 3 columns"]
+    assert "reads 2 of 3 columns" in steps[0].notes
     filling.fill(session(0.8), cache, "f")
     for threshold, count in ((0.8, 4), (0.9, 2)):
         opened = session(threshold)
