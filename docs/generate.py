@@ -4,6 +4,7 @@ import inspect
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from headrace.flow.editing_palette import palette
 from headrace.nodes import node_class
@@ -36,7 +37,7 @@ def settings(form: Form, prefix: str = "") -> Iterator[str]:
         if "enum" in field:
             meaning.append(f"One of: {words(field['enum'])}")
         for other, values in field.get("x-when", {}).items():
-            meaning.append(condition(other, values, form["properties"][other]["enum"]))
+            meaning.append(condition(other, values, form["properties"][other].get("enum", [])))
         default = field["default"]
         shown = "" if default in (None, [], {}) else f"`{json.dumps(default)}`"
         yield row(
@@ -54,7 +55,9 @@ def words(choices: Iterable[str | None]) -> str:
     return ", ".join(f"`{c if c.isidentifier() else json.dumps(c)}`" for c in given)
 
 
-def condition(other: str, values: list[str | None], choices: list[str]) -> str:
+def condition(other: str, values: list[Any], choices: list[str]) -> str:
+    if not choices:
+        return f"Only if `{other}` is `{json.dumps(values[0])}`"
     if None in values:
         return f"Only for {words(values)}"
     if len(values) > len(choices) / 2 + 1:

@@ -72,6 +72,11 @@ def test_rows_inside_an_envelope():
         settled("a.json", record_path="z")
 
 
+def test_a_line_that_is_a_list_of_objects_gives_a_row_for_each():
+    Path("a.jsonl").write_text('[{"n": 1}, {"n": 2}]\n')
+    assert settled("a.jsonl").rows() == [(1,), (2,)]
+
+
 def test_list_of_plain_values_is_one_column():
     Path("a.json").write_text("[1, 2]")
     assert settled("a.json").to_dict(as_series=False) == {"value": [1, 2]}

@@ -52,6 +52,7 @@ def test_sheet_reads_as_it_is_shown(suffix):
         ([1, "2", " "], [1, 2, None]),
         ([1.234, "2.5"], [1.234, 2.5]),
         ([12, "007"], ["12", "007"]),
+        (["31/01/2026"], [dt.date(2026, 1, 31)]),
         ([True, False], [True, False]),
         ([True, "x", 2], ["TRUE", "x", "2"]),
         (["NA", " a ", 'b\n"c",', "TRUE"], ["NA", " a ", 'b\n"c",', "TRUE"]),
@@ -78,12 +79,12 @@ def test_without_inference_every_cell_is_text():
 
 
 def test_sheets_are_chosen_by_name_or_pattern_and_stacked(engine):
-    save(Blank=[], North=[["n"], [1]], South=[["n", "m"], [2, 3]])
-    with pytest.warns(hr.HeadraceWarning, match='"North": it was read alone, but .*: South'):
-        assert hr.read_file("a.xlsx").collect(engine).rows() == [(1,)]
+    save(Blank=[], Cover=[["Sales"]], North=[["n", "k"], [1, 1]], South=[["n", "m"], [2, 3]])
+    with pytest.warns(hr.HeadraceWarning, match='"North": it was read alone, but .*: South, Cover'):
+        assert hr.read_file("a.xlsx").collect(engine).rows() == [(1, 1)]
     assert settled("a.xlsx", "Read South").rows() == [(2, 3)]
-    stacked = settled("a.xlsx", "Stack all", sheet_column="from")
-    assert stacked.rows() == [(1, None, "North"), (2, 3, "South")]
+    stacked = settled("a.xlsx", sheet="*th", sheet_column="from")
+    assert stacked.rows() == [(1, 1, None, "North"), (2, None, 3, "South")]
     assert settled("a.xlsx", sheet=["s*", "north"])["n"].to_list() == [2, 1]
     assert settled("a.xlsx", "Read South", sheet="Suoth").rows() == [(2, 3)]
 

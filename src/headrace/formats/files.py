@@ -36,6 +36,8 @@ def _open(
 ) -> list[Opened]:
     """Only a workbook gives more than one."""
     file = FileVersion.of(path)
+    if not file.size:
+        raise Empty(f"{path.name} is empty")
     match format:
         case "csv":
             return [open_csv(file, options, cache)]

@@ -12,7 +12,7 @@ from headrace.formats.options import Options
 from headrace.plan.types import DATE, DATETIME, FLOAT, INT, Type
 
 _CODE = re.compile(r"\+?[0-9]+")
-_DATELIKE = re.compile(
+DATELIKE = re.compile(
     r"(?:[0-9]{1,2}([-/.])[0-9]{1,2}\1[0-9]{4}|[0-9]{4}([-/.])[0-9]{1,2}\2[0-9]{1,2}"
     r"|[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}|[0-9]{1,2}[-. ]+[^\W\d]{3,9}[-., ]+[0-9]{4}"
     r"|[^\W\d]{3,9}[. ]+[0-9]{1,2}, [0-9]{4})(?:(?:T|,? )[0-9]{1,2}[:.][0-9]{2}.{0,25})?"
@@ -59,7 +59,7 @@ def undecided(column: Candidate, found: list[str], options: Options) -> Note:
 
 
 def _spells(text: str) -> Type | None:
-    if _DATELIKE.fullmatch(text := text.strip()):
+    if DATELIKE.fullmatch(text := text.strip()):
         return DATETIME if ":" in text else DATE
     if readings()["int"].admits(text):
         return INT

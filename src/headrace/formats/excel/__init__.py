@@ -24,20 +24,20 @@ _MOST_CHOICES = 5
 @dataclass(frozen=True)
 class _Sheets:
     names: list[str]
-    # Those that are visible and hold something.
-    filled: list[str]
+    # Those that are visible and hold something, with whether that is more than a cover or notes.
+    filled: dict[str, bool]
 
 
 def open_excel(
     file: FileVersion, wanted: Sequence[str], options: Options, cache: Path
 ) -> list[Opened]:
-    """A table for each wanted sheet, or else for the first that holds something."""
+    """A table for each wanted sheet, or else for the first that holds one."""
     name = file.path.name
     load = partial(workbook, name, unpacked(file, cache))
 
     def list_sheets(_: Path) -> _Sheets:
         with load() as book:
-            return _Sheets(book.names, [sheet for sheet in book.visible if book.is_filled(sheet)])
+            return _Sheets(book.names, book.filled())
 
     def read(sheet: str) -> Opened:
         def detect(folder: Path) -> Layout:
@@ -51,12 +51,12 @@ def open_excel(
     if wanted:
         matches = (sheet for pattern in wanted for sheet in _matching(name, pattern, sheets))
         return list(map(read, dict.fromkeys(matches)))
-    first, *others = sheets.filled or sheets.names[:1]
+    first, *others = sorted(sheets.filled, key=lambda s: not sheets.filled[s]) or sheets.names[:1]
     table, notes = read(first), []
     if others:
         message = f"it was read alone, but other sheets hold data too: {listed(others)}"
         hint = "Set sheet to the ones that you want, or to * to stack them all."
-        choices = [*_choices(sheets.filled), Choice("Stack all", {"sheet": "*"})]
+        choices = [*_choices([first, *others]), Choice("Stack all", {"sheet": "*"})]
         notes.append(Note(message, hint, choices))
     return [
         replace(table, detected={"sheet": first, **table.detected}, notes=[*notes, *table.notes])
@@ -77,7 +77,7 @@ def _matching(file: str, pattern: str, sheets: _Sheets) -> list[str]:
     raise Unsettled(
         f'{file} has no sheet "{pattern}"',
         f'Did you mean "{near}"?' if near else f"It has: {listed(sheets.names)}.",
-        *_choices([near] if near else sheets.filled),
+        *_choices([near] if near else list(sheets.filled)),
     )
 
 

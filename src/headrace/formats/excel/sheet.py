@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from headrace.formats.cells.advice import DATELIKE
 from headrace.formats.cells.layout import Grid
 from headrace.formats.cells.table import SAMPLE_RECORDS, Record, find_table, footer_of
 from headrace.formats.doubts import Note
@@ -109,7 +110,11 @@ def _reading(kinds: set[type], values: list[Any], options: Options) -> str | Non
         return "float ," if options.decimal_mark == "," else "float"
     if dt.timedelta in kinds and kinds <= {dt.timedelta, dt.time}:
         return "duration|hours"
-    return "text" if kinds == {str} else None
+    # Digits in a text cell may well be a code, but a date is only ever a date.
+    is_text = kinds == {str} and not all(
+        DATELIKE.fullmatch(v.strip()) for v in values[:SAMPLE_RECORDS]
+    )
+    return "text" if is_text else None
 
 
 def _merge_notes(merged: Sequence[Area], rows: Area) -> list[Note]:

@@ -46,8 +46,12 @@ class Workbook:
         wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
         return [s.name for s in self.book.sheets_metadata if (s.typ, s.visible) == wanted]
 
-    def is_filled(self, name: str) -> bool:
-        return len(self.visible) == 1 or self.book.get_sheet_by_name(name).height > 0
+    def filled(self) -> dict[str, bool]:
+        """The visible sheets that hold something, each with whether it may be a table."""
+        if len(self.visible) == 1:
+            return dict.fromkeys(self.visible, True)
+        loaded = map(self.book.get_sheet_by_name, self.visible)
+        return {sheet.name: min(sheet.height, sheet.width) > 1 for sheet in loaded if sheet.height}
 
     def sheet(self, name: str, notes: list[Note]) -> Sheet:
         loaded = self.book.get_sheet_by_name(name)

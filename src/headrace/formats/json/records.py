@@ -50,7 +50,9 @@ def lines(path: Path, rejects: Rejects) -> Iterator[dict[str, Any]]:
             if line.isspace():
                 continue
             try:
-                yield _as_record(_DECODER.decode(line))
+                value = _DECODER.decode(line)
+                is_batch = isinstance(value, list) and all(isinstance(v, dict) for v in value)
+                yield from value if is_batch else [_as_record(value)]
             except ValueError as error:
                 reason = f"not valid JSON ({getattr(error, 'msg', error)})"
                 whole = Choice("Read as one document", {"format": "json"})

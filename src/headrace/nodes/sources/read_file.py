@@ -43,7 +43,7 @@ class ReadFile(Node):
         "`?` and `**` match too",
     )
     sheet: list[str] = setting(
-        "Sheets", "By default the first that has data; `*` stacks them all", [], when=_EXCEL
+        "Sheets", "By default the first with a table; `*` stacks them all", [], when=_EXCEL
     )
     range: str | None = setting("Cells", "Such as `B3:F20`, or `B3:F`", None, when=_EXCEL)
     record_path: str | None = setting(
