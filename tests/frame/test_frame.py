@@ -147,4 +147,4 @@ def test_a_node_named_by_a_keyword_has_an_underscore():
     frame = hr.from_dict({"n": [1, None]})
     assert "assert_" in dir(frame)
     with pytest.raises(hr.HeadraceError, match='node "assert": n must not be empty'):
-        frame.assert_(rules=[{"check": "not_null", "columns": ["n"]}]).collect()  # noqa: PT009
+        frame.assert_(rules=[{"check": "not_null", "columns": ["n"]}]).collect()

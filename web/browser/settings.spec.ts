@@ -83,7 +83,6 @@ test("the file browser finds a file, and what was detected can be pinned", async
   await page.keyboard.press("Enter");
   await page.getByRole("option", { name: /^products\.csv/ }).click();
   await expect(editor.card("file")).toContainText("20 rows");
-  await editor.settings.getByText("More settings").click();
   await editor.button("Pin Separator").click();
   expect((await editor.saved()).nodes[0].params).toEqual({
     path: sampleFile("products.csv"),

@@ -111,6 +111,10 @@ class Files:
                 found[name].add(value)
         return {name: value for name, (value, *others) in found.items() if value and not others}
 
+    @property
+    def sheets(self) -> list[str]:
+        return list(dict.fromkeys(name for part in self._parts for name in part.opened.sheets))
+
     def warnings(self) -> Iterator[Unsettled]:
         """What many files have in common is said once."""
         alike: dict[tuple[str | None, str], list[tuple[str, Note]]] = defaultdict(list)

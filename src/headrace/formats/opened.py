@@ -32,6 +32,8 @@ class Opened:
     # The rows that could not be read, if there are any.
     rejected: Source | None = None
     sheet: str | None = None
+    # All that its workbook has.
+    sheets: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,10 @@ class Node(Settings):
         """What planning found for the settings that were left open."""
         return {}
 
+    def offered(self) -> dict[str, list[str]]:
+        """The values that planning found for a list setting to choose from."""
+        return {}
+
     def formula_schema(self, *tables: Relation) -> Schema:
         """The inputs' columns as its formulas name them."""
         return tables[0].schema if tables else Schema()

@@ -23,6 +23,7 @@ class NodeCheck(BaseModel):
     sampled: bool
     fingerprint: str | None
     detected: dict[str, Any]
+    offered: dict[str, list[str]]
 
 
 class FlowCheck(BaseModel):
@@ -52,6 +53,7 @@ def _described(step: Step, session: Session) -> NodeCheck:
         sampled=step.sampled,
         fingerprint=session.fingerprint(step),
         detected=step.node.detected() if step.node else {},
+        offered=step.node.offered() if step.node else {},
     )
 
 

@@ -941,6 +941,10 @@ export interface components {
             detected: {
                 [key: string]: unknown;
             };
+            /** Offered */
+            offered: {
+                [key: string]: string[];
+            };
         };
         /** NodeGroup */
         NodeGroup: {

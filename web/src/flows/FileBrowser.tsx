@@ -108,8 +108,12 @@ function FileBrowser({
             Upload
           </Button>
         )}
-        {wanted === "folder" && (
-          <Button kind="primary" disabled={!here} onClick={() => done(here?.path)}>
+        {wanted !== "flow" && (
+          <Button
+            kind={wanted === "folder" ? "primary" : undefined}
+            disabled={!here}
+            onClick={() => done(here?.path)}
+          >
             Use this folder
           </Button>
         )}

@@ -45,7 +45,7 @@ def open_excel(
                 return _detect(book, sheet, options, folder)
 
         layout, folder = remembered(file, (sheet, options), cache, Layout, detect)
-        return replace(opened(file.path, layout, folder, options), sheet=sheet)
+        return replace(opened(file.path, layout, folder, options), sheet=sheet, sheets=sheets.names)
 
     sheets, _ = remembered(file, None, cache, _Sheets, list_sheets)
     if wanted:

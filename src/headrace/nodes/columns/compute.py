@@ -21,7 +21,7 @@ class Compute(Node):
     listing: ClassVar = Listing(
         "Formula",
         "add column, custom column, conditional column, calculate, compute, expression, if, "
-        "replace values, split, text to columns, concatenate, trim, round",
+        "concatenate, round",
         5,
     )
 

@@ -10,7 +10,7 @@ from headrace.plan.relations import Relation
 class Limit(Node):
     """Keep the first rows."""
 
-    listing: ClassVar = Listing("First rows", "keep top rows, top n, limit, head, take, sample", 3)
+    listing: ClassVar = Listing("First rows", "keep top rows, top n, limit, head, take", 3)
 
     n: int = setting("Number of rows", "Sort first to get the largest or smallest", ge=0)
 

@@ -31,7 +31,12 @@ class ListFiles(Node):
     max_depth: int | None = setting(
         "Levels of subfolders", "All by default", None, ge=0, when={"recursive": [True]}
     )
-    include: Literal["files", "folders", "both"] = setting("List", "What gets a row", "files")
+    include: Literal["files", "folders", "both"] = setting(
+        "List",
+        "What gets a row",
+        "files",
+        labels={"files": "Files", "folders": "Folders", "both": "Both"},
+    )
     include_hidden: bool = setting(
         "Hidden ones too", "Their names start with `.` or `~$`", False, advanced=True
     )

@@ -42,6 +42,9 @@ class ReadFile(Node):
         "Relative to the flow. A folder, or a name such as `sales/*.csv`, reads many; "
         "`?` and `**` match too",
     )
+    format: Format | None = _more(
+        "Format", "By default, what the file's name says", None, labels=FORMAT_LABELS
+    )
     sheet: list[str] = setting(
         "Sheets", "By default the first with a table; `*` stacks them all", [], when=_EXCEL
     )
@@ -51,9 +54,6 @@ class ReadFile(Node):
         "The keys that lead to the list of rows, such as `data.items`",
         None,
         when={"format": [None, "json"]},
-    )
-    format: Format | None = _more(
-        "Format", "By default, what the file's name says", None, labels=FORMAT_LABELS
     )
     infer_types: bool = _untyped("Infer data types", "If off, every column is text", True)
     types: dict[Column, TypeName] = _more(
@@ -110,6 +110,7 @@ class ReadFile(Node):
     )
 
     _detected: dict[str, Any] = PrivateAttr(default_factory=dict)
+    _sheets: list[str] = PrivateAttr(default_factory=list)
 
     def summary(self) -> str:
         return " ".join([file_name(self.path), *self.sheet[:1]])
@@ -117,12 +118,16 @@ class ReadFile(Node):
     def detected(self) -> dict[str, Any]:
         return {n: value for n, value in self._detected.items() if getattr(self, n) in (None, [])}
 
+    def offered(self) -> dict[str, list[str]]:
+        return {"sheet": self._sheets} if self._sheets else {}
+
     def plan(self) -> dict[str, Relation]:
         context = self.context
         paths = matching_files(self.path, context.folder, bool(self.format), context.warn)
         self._detected = {"format": self.format or named_format(next(iter(paths)))}
         files = Files(paths, self.format, self.sheet, self._options(), context.cache)
         self._detected |= files.detected
+        self._sheets = files.sheets
         for warning in files.warnings():
             context.warn(warning)
         table = files.stacked(self.file_column, self.sheet_column)

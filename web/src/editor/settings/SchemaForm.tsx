@@ -19,10 +19,12 @@ import { plainText, words } from "../../ui/format";
 import { Picker } from "../../ui/Picker";
 import { asList, itemsOf, type Params, withValue } from "../document";
 import { FormContext, type Schema } from "./context";
+import { Detected } from "./Detected";
 import {
   CodeInput,
   ColumnList,
   ColumnSelect,
+  OfferedList,
   PathInput,
   TextList,
   TypeMark,
@@ -51,11 +53,12 @@ interface Props {
 }
 
 export function SchemaForm({ schema, value, onChange, except = [], brief }: Props) {
-  const detected = use(FormContext).check?.detected ?? {};
+  const { check } = use(FormContext);
+  const { detected = {}, offered = {} } = (!brief && check) || {};
   const properties = Object.entries(schema.properties ?? {});
   const applies = (field: Schema, to: Params) =>
     Object.entries(field["x-when"] ?? {}).every(([other, values]) =>
-      values.includes(to[other] ?? schema.properties?.[other]?.default ?? null),
+      values.includes(to[other] ?? detected[other] ?? schema.properties?.[other]?.default ?? null),
     );
 
   /** A setting that a change hides is cleared, and one at its default is left out. */
@@ -90,7 +93,6 @@ export function SchemaForm({ schema, value, onChange, except = [], brief }: Prop
         </div>
       );
     const isList = field.type === "array" || field.type === "object";
-    const found = !brief && value[name] === undefined && detected[name];
     return (
       <Field key={name} title={label} help={isList ? undefined : help}>
         {isList && help && <Help text={help} />}
@@ -101,6 +103,13 @@ export function SchemaForm({ schema, value, onChange, except = [], brief }: Prop
             flags={asList(value[flagsName!])}
             onChange={(names, next) => set(name, names, withValue(value, flagsName!, next))}
           />
+        ) : offered[name] ? (
+          <OfferedList
+            label={label}
+            choices={offered[name]}
+            value={asList(value[name])}
+            onChange={(next) => set(name, next)}
+          />
         ) : (
           <Input
             label={label}
@@ -109,19 +118,6 @@ export function SchemaForm({ schema, value, onChange, except = [], brief }: Prop
             onChange={(next) => set(name, next)}
           />
         )}
-        {found ? (
-          <p className="row muted small">
-            Detected: <code>{found === "\t" ? "tab" : plainText(found)}</code>
-            <button
-              type="button"
-              className="link"
-              aria-label={`Pin ${label}`}
-              onClick={() => set(name, found)}
-            >
-              Pin
-            </button>
-          </p>
-        ) : null}
       </Field>
     );
   }
@@ -137,6 +133,12 @@ export function SchemaForm({ schema, value, onChange, except = [], brief }: Prop
   return (
     <>
       {shown.filter(([, field]) => !field["x-advanced"]).map(row)}
+      <Detected
+        found={properties.flatMap(([name, field]) =>
+          name in detected && !(name in value) ? [{ name, field, value: detected[name] }] : [],
+        )}
+        onPin={(pins) => onChange({ ...value, ...pins })}
+      />
       {advanced.length > 0 && (
         <details>
           <summary className="caption">More settings{inUse > 0 && ` (${inUse} set)`}</summary>
@@ -194,7 +196,7 @@ export function Input({ schema, ...control }: Control<unknown> & { schema: Schem
   if (widget === "formula" || widget === "query")
     return <CodeInput {...text} columns={columns} isQuery={widget === "query"} />;
   if (widget === "path" || widget === "save_path")
-    return <PathInput {...text} saving={widget === "save_path"} />;
+    return <PathInput {...text} saving={widget === "save_path"} folder={schema["x-folder"]} />;
   if (widget === "type")
     return (
       <TypeSelect

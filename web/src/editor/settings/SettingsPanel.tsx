@@ -66,9 +66,11 @@ function NodeSettings({ node }: { node: FlowNode }) {
     useColumns(node.inputs[1]),
     useNodeCheck(node.id),
   ];
+  // A source's settings name its own columns.
+  const columns = (info?.role === "source" && check?.ports.main) || left;
   const context = useMemo(
-    () => ({ left: left.map(asSetting), right: right.map(asSetting), check }),
-    [left, right, check],
+    () => ({ left: columns.map(asSetting), right: right.map(asSetting), check }),
+    [columns, right, check],
   );
   const Editor = HAND_MADE[node.type] ?? Generated;
   const setSample = (text: string) =>

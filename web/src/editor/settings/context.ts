@@ -14,6 +14,7 @@ export interface Schema {
   items?: Schema;
   additionalProperties?: Schema | boolean;
   "x-widget"?: "column" | "formula" | "query" | "path" | "save_path" | "type" | "value";
+  "x-folder"?: boolean;
   "x-keys"?: "column";
   "x-input"?: 1 | "both";
   "x-advanced"?: boolean;

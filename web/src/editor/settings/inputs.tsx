@@ -15,7 +15,7 @@ import {
 import { plainText, typeMark } from "../../ui/format";
 import { Picker } from "../../ui/Picker";
 import { editor } from "../store";
-import { TYPE_CHOICES, typedValue } from "./spelling";
+import { literally, TYPE_CHOICES, typedValue } from "./spelling";
 
 export const TypeMark = ({ of }: { of?: Column }) =>
   of && <span className="type">{typeMark(of.dtype)}</span>;
@@ -204,6 +204,33 @@ export function TextList({ label, value, onChange }: Control<unknown[]>) {
   );
 }
 
+/** Some of the choices, or a pattern that is typed in. */
+export function OfferedList({
+  label,
+  value,
+  onChange,
+  choices,
+}: Control<unknown[]> & { choices: string[] }) {
+  const item = (text: string, id = text) => ({
+    id,
+    label: text,
+    pick: () => onChange([...value, id]),
+  });
+  const others = choices.map((text) => item(text, literally(text)));
+  return (
+    <>
+      <Chips values={value} onChange={onChange} />
+      <Picker
+        label="Find one, or type a pattern"
+        items={others.filter(({ id }) => !value.includes(id))}
+        typed={item}
+      >
+        <AddButton>Choose {label.toLowerCase()}</AddButton>
+      </Picker>
+    </>
+  );
+}
+
 /** A name that must be whole and unique before it is used: it changes on Enter, or on leaving. */
 export function NameInput({
   label,
@@ -243,15 +270,16 @@ export function PathInput({
   value,
   onChange,
   saving,
-}: Control<string> & { saving: boolean }) {
+  folder,
+}: Control<string> & { saving: boolean; folder?: boolean }) {
   async function choose() {
     const { base } = editor().flow;
-    const path = await browse(saving ? "folder" : "data", base);
+    const path = await browse(saving || folder ? "folder" : "data", base);
     if (path)
       onChange(
         saving
           ? pathSetting(`${path}/`, base) + (value.replace(/.*[\\/]/, "") || "result.csv")
-          : pathSetting(path, base),
+          : pathSetting(`${path}/`, base).slice(0, -1) || ".",
       );
   }
   return (
@@ -260,7 +288,7 @@ export function PathInput({
         label={label}
         value={value}
         onChange={onChange}
-        placeholder={saving ? "result.csv" : "orders.csv"}
+        placeholder={saving ? "result.csv" : folder ? "sales" : "orders.csv"}
       />
       <IconButton icon={FolderOpen} label="Browse" onClick={choose} />
     </div>
