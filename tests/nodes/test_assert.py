@@ -26,7 +26,7 @@ TOO_BIG = "a must be at most 2: broken by 2 rows, first by row 4, where a = 3"
 
 
 def checked(frame, *rules, **settings):
-    return frame.assert_(list(rules), **settings)  # noqa: PT009
+    return frame.assert_(list(rules), **settings)
 
 
 def saved(*nodes):

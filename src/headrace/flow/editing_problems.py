@@ -92,7 +92,9 @@ def _reworded(
 def _explained(error: HeadraceError, step: Step, kind: type[Node]) -> ProblemInfo:
     if isinstance(error, Unsettled) and error.choices:
         first, *others = settlements(error, step)
-        info = _error(str(error), first)
+        # The buttons take the place of a warning's hint, which names settings as a file does.
+        is_warning = any(p.message == str(error) and p.severity == "warning" for p in step.problems)
+        info = _error(str(error).partition("\n")[0] if is_warning else str(error), first)
         info.other_fixes = others
         return info
     if isinstance(error, FormulaError):

@@ -26,25 +26,27 @@ _DATE_AS_NUMBER = re.compile(
 )
 _AMBIGUITIES = {
     "date_order": (
-        "could be day first or month first. Set date_order to day_first or month_first.",
+        "could be day first or month first",
+        "Set date_order to day_first or month_first.",
         {"day_first": "Day first", "month_first": "Month first"},
     ),
     "decimal_mark": (
-        'could have a decimal mark or a thousands mark. Set decimal_mark to "." or ",".',
+        "could have a decimal mark or a thousands mark",
+        'Set decimal_mark to "." or ",".',
         {".": "Decimal point", ",": "Decimal comma"},
     ),
 }
 
 
 def _choices(setting: str) -> list[Choice]:
-    return [Choice(label, {setting: value}) for value, label in _AMBIGUITIES[setting][1].items()]
+    return [Choice(label, {setting: value}) for value, label in _AMBIGUITIES[setting][2].items()]
 
 
 def ambiguity(column: Candidate, reading: str) -> Note:
     setting = "decimal_mark" if reading_named(reading).type.is_number else "date_order"
     outcome = f"cannot be {column.wanted} yet" if column.wanted else "stays text"
     message = f'column "{column.name}" {outcome}: "{column.example}" {_AMBIGUITIES[setting][0]}'
-    return Note(message, choices=_choices(setting), column=column.name)
+    return Note(message, _AMBIGUITIES[setting][1], _choices(setting), column.name)
 
 
 def undecided(column: Candidate, found: list[str], options: Options) -> Note:

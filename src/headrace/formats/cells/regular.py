@@ -6,11 +6,8 @@ faster than splitting the cells first.
 """
 
 import mmap
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -56,64 +53,51 @@ class Regular:
         may be a pair of quotes unless some are expected, and the one at `filled` is not blank."""
         quote, cells = escape(self.quote), []
         for at, shape in enumerate(shapes):
-            cell = f"(?:{shape})|{quote}(?:{shape}){quote}" if shape else self._text(r"\r\n")
+            cell = f"(?:{shape})|{quote}(?:{shape}){quote}" if shape else self._text()
             empty = "" if at == filled else f"|{quote * 2}|" if self.has_empty_quotes else "|"
             cells.append(f"(?:{cell if shape != '' else '[a&&b]'}{empty})")
         if shapes[filled] is None:
-            cells[filled] = self._text(r"\r\n", first=r"\s")
-        return self._matches(path, escape(self.separator).join(cells))
+            cells[filled] = self._text(first=r"\s")
+        return self._lines_match(path, escape(self.separator).join(cells))
 
     def is_sound(self, path: Path, multiline: bool) -> bool:
         """Whether quotes stand only around cells, and lines end as they should."""
-        cell = f"(?:{self._text('' if multiline else chr(10))}|{escape(self.quote) * 2}|)"
-        return self._matches(path, f"{cell}(?:{escape(self.separator)}{cell})*")
+        cell = f"(?:{self._text()}|{escape(self.quote) * 2}|)"
+        row = f"{cell}(?:{escape(self.separator)}{cell})*"
+        if not multiline:
+            return self._lines_match(path, row)
+        blocks = (pl.Series([block]).cast(pl.String) for block in self._blocks(path))
+        return all(block.str.contains(rf"\A(?:{row}\r?\n)*\z").item() for block in blocks)
 
     def holds_empty_quotes(self, path: Path) -> bool:
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
             return data.find(self.quote.encode() * 2) >= 0
 
-    def _text(self, unquotable: str, first: str = "") -> str:
+    def _text(self, first: str = "") -> str:
         """A pattern for a cell that is not empty, and does not start with one of `first`."""
         quote = escape(self.quote)
         bare = f"{escape(self.separator)}{quote}\\r\\n"
-        inner, start = (f"(?:[^{quote}{unquotable}{no}]|{quote * 2})" for no in ("", first))
+        inner, start = (f"(?:[^{quote}{no}]|{quote * 2})" for no in ("", first))
         quoted = f"|{quote}{start}{inner}*{quote}" if quote else ""
         return f"(?:[^{bare}{first}][^{bare}]*{quoted})"
 
-    def _matches(self, path: Path, row: str) -> bool:
-        pattern = rf"\A(?:{row}\r?\n)*\z"
-
-        def check(block: bytes) -> bool:
-            return bool(pl.Series([block]).cast(pl.String).str.contains(pattern).item())
-
-        blocks, threads = self._blocks(path), min(os.cpu_count() or 1, 8)
-        with ThreadPoolExecutor(threads) as pool:
-            while checks := [pool.submit(check, block) for block in islice(blocks, 8 * threads)]:
-                if not all(done.result() for done in checks):
-                    return False
-        return True
+    def _lines_match(self, path: Path, row: str) -> bool:
+        lines = pl.scan_lines(path, glob=False).slice(self.skip_lines)
+        others = lines.filter(~pl.first().str.contains(rf"\A(?:{row})\z"))
+        return others.head(1).collect(engine="streaming").is_empty()
 
     def _blocks(self, path: Path) -> Iterator[bytes]:
         """Whole rows: each block ends with a line, outside quotes."""
-        import numpy  # noqa: PLC0415 - slow to import, and not needed for a remembered file
-
-        def quotes(data: bytes) -> int:
-            found = numpy.frombuffer(data, numpy.uint8) == ord(self.quote or "\0")
-            return int(numpy.count_nonzero(found)) if self.quote else 0
-
+        quote = self.quote.encode()
         with path.open("rb") as file:
             for _ in range(self.skip_lines):
                 file.readline()
-            if not self.skip_lines and file.read(3) != b"\xef\xbb\xbf":
-                file.seek(0)
-            while start := file.read(_BLOCK):
-                parts = [start, file.readline()]
-                count, end = quotes(start) + quotes(parts[1]), file.tell() + _LONGEST_BLOCK
-                while count % 2 and file.tell() < end and (line := file.readline()):
-                    parts.append(line)
-                    count += line.count(self.quote.encode())
-                block = b"".join(parts)
-                yield block if block.endswith(b"\n") else block + b"\n"
+            while block := bytearray(file.read(_BLOCK) + file.readline()):
+                count = block.count(quote) if quote else 0
+                while count % 2 and len(block) < _LONGEST_BLOCK and (line := file.readline()):
+                    block += line
+                    count += line.count(quote)
+                yield bytes(block if block.endswith(b"\n") else block + b"\n")
 
 
 def swallowed_rows(width: int, separator: str) -> pl.Expr:

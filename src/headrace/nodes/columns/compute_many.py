@@ -22,7 +22,7 @@ class ComputeMany(Node):
     """Apply one formula to many columns. It sees every column as it came in."""
 
     listing: ClassVar = Listing(
-        "Formula for many columns",
+        "Multi-column formula",
         "multi-field formula, multi column, across, transform columns, each column, bulk",
         8,
     )

@@ -79,7 +79,7 @@ export function NodeRows({
   // Those about settings are on their nodes already; these arose as the rows were computed.
   const known = Object.values(checked?.result.nodes ?? {}).flatMap(({ problems }) => problems);
   const findings = (isCurrent && preview ? preview.warnings : [])
-    .filter((warning) => !known.some(({ message }) => warning.endsWith(message)))
+    .filter((warning) => !known.some(({ message }) => warning.includes(message.split("\n")[0]!)))
     .map((warning) => (
       <p key={warning} className="row stand-in" data-tone="warning" role="status">
         <TriangleAlert />

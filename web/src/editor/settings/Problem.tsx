@@ -32,7 +32,7 @@ export function Problem({
           </>
         )}
         {severity === "warning" && !waiting && <strong>Worth a look: </strong>}
-        {message.replace(/^./, (first) => first.toUpperCase())}
+        {message.replace(/^.(?!\S*\.\w)/, (first) => first.toUpperCase())}
       </span>
       {fix && (
         <span className="chips">
