@@ -150,7 +150,7 @@ def test_values_of_several_lines_are_whole_in_a_file_of_many_blocks():
     [
         (
             ["01/02/2026"],
-            'column "x" stays text: "01/02/2026" could be day first or month first\n  Set date_order',
+            '"x" stays text: "01/02/2026" could be day first or month first\n  Set date_order',
             {"date_order": "month_first"},
             [dt.date(2026, 1, 2)],
         ),
