@@ -1,0 +1,280 @@
+"""Turning a change into one commit, whoever else is writing."""
+
+import hashlib
+import json
+import os
+import random
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import polars as pl
+
+from headrace.delta import leftovers
+from headrace.delta.columns import Dtypes, parts
+from headrace.delta.failures import explained
+from headrace.delta.history import OURS
+from headrace.delta.orders import Stamp
+from headrace.delta.snapshot import SCD2, TRACKING, Scd2, Snapshot, existing, find
+from headrace.engines.frames import safe, schema_of
+from headrace.errors import HeadraceError
+from headrace.plan.schema import unused
+from headrace.plan.types import DATETIME
+
+if TYPE_CHECKING:
+    from deltalake import DeltaTable
+
+T = TypeVar("T")
+Batches = Callable[[], Iterable[pl.DataFrame]]
+
+INSERT, UPDATE, DELETE = range(3)
+_PATIENCE_SECONDS = 600
+
+
+@dataclass(frozen=True)
+class Outcome:
+    version: int
+    committed: bool
+    inserted: int = 0
+    updated: int = 0
+    deleted: int = 0
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Each row says, in its `action` column, what is done with it."""
+
+    action: str
+    keys: tuple[str, ...]
+    # The columns that an update sets.
+    updates: tuple[str, ...] = ()
+    deletes: bool = False
+    # Those of the keys in which a null matches a null.
+    nullable: tuple[str, ...] = ()
+    # A column that is true in every row that may match.
+    within: str | None = None
+
+
+@dataclass(frozen=True)
+class Change:
+    """What to do to one version of a table. Without `merge`, the rows are simply added."""
+
+    # The table's columns afterwards. The rows are null in those that they lack.
+    dtypes: Dtypes
+    rows: Batches
+    inserted: int = 0
+    updated: int = 0
+    deleted: int = 0
+    merge: Merge | None = None
+    replaces: bool = False
+    partition_by: tuple[str, ...] = ()
+    scd2: Scd2 | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {"inserted": self.inserted, "updated": self.updated, "deleted": self.deleted}
+
+
+def action_column(dtypes: Dtypes) -> str:
+    return unused("action", {name.lower() for name in dtypes})
+
+
+def in_turn(location: str, locks: Path, attempt: Callable[[Snapshot | None], T]) -> T:
+    """Make an attempt on the live version, and again for as long as others commit first.
+
+    The lock saves wasted attempts. It is Delta's log that keeps writers apart.
+    """
+    from deltalake.exceptions import CommitFailedError  # noqa: PLC0415 - slow to import
+
+    with explained("write", location), _lock(location, locks):
+        pause, deadline = 0.02, time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            snapshot = find(location)
+            try:
+                return attempt(snapshot)
+            except HeadraceError:
+                raise
+            except Exception as error:
+                # Losing the race to create a table raises errors of several kinds.
+                raced = isinstance(error, CommitFailedError) or not snapshot
+                live = find(location) if raced else None
+                if not live or (snapshot and live.version == snapshot.version):
+                    raise
+            time.sleep(random.uniform(0, pause))
+            pause = min(pause * 2, 1)
+    raise HeadraceError(f"others kept changing the table at {location}", "Try again later.")
+
+
+@contextmanager
+def _lock(location: str, locks: Path) -> Iterator[None]:
+    from filelock import FileLock  # noqa: PLC0415 - slow to import
+
+    name = hashlib.sha256(os.fsencode(os.path.realpath(location))).hexdigest()[:32]
+    with FileLock(locks / f"delta-{name}"), leftovers.watched(location, locks / f"delta-{name}"):
+        yield
+
+
+def is_applied(snapshot: Snapshot | None, stamp: Stamp) -> bool:
+    """Delta records a transaction's number, but would take the same one again."""
+    if not snapshot or not stamp.transactions:
+        return False
+    reached = {name: snapshot.table.transaction_version(name) for name in stamp.transactions}
+    return all(n is not None and n >= stamp.transactions[name] for name, n in reached.items())
+
+
+def described(
+    snapshot: Snapshot | None,
+    stamp: Stamp,
+    operation: str,
+    counts: Mapping[str, int] | None = None,
+    *,
+    blind: bool = False,
+) -> dict[str, Any]:
+    """The arguments that make a commit ours. Only a `blind` one may follow a commit that it has
+    not seen: deltalake would let an overwrite keep the rows of a racing append."""
+    from deltalake import CommitProperties, PostCommitHookProperties, Transaction  # noqa: PLC0415
+
+    ours = {
+        "operation": operation,
+        "note": stamp.note,
+        "counts": counts or {},
+        "tracked_since": snapshot.tracked_since if snapshot else None,
+    }
+    transactions = [
+        Transaction(
+            name, max(number, (snapshot and snapshot.table.transaction_version(name)) or number)
+        )
+        for name, number in stamp.transactions.items()
+    ]
+    return {
+        "commit_properties": CommitProperties(
+            {"userName": stamp.author, OURS: ours}, None if blind else 0, transactions or None
+        ),
+        # Left to itself, deltalake forgets the history after 30 days.
+        "post_commithook_properties": PostCommitHookProperties(cleanup_expired_logs=False),
+    }
+
+
+def commit(
+    location: str,
+    snapshot: Snapshot | None,
+    change: Change,
+    stamp: Stamp,
+    operation: str,
+    track: bool = False,
+) -> Outcome:
+    from deltalake import write_deltalake  # noqa: PLC0415 - slow to import
+
+    if not snapshot:
+        write_deltalake(
+            location,
+            _stream(change),
+            partition_by=list(change.partition_by) or None,
+            configuration={TRACKING: "true"} if track else None,
+            **described(None, stamp, operation, change.counts),
+        )
+        return Outcome(0, True, **change.counts)
+    widens = change.dtypes != snapshot.dtypes
+    if not (any(change.counts.values()) or widens or change.replaces or stamp.transactions):
+        return Outcome(snapshot.version, False)
+    merges = change.merge and (change.updated or change.deleted)
+    blind = operation == "append"
+    arguments = described(snapshot, stamp, operation, change.counts, blind=blind)
+    if merges:
+        _allow_columns(snapshot, change, stamp)
+        _merge(snapshot.table, change, widens, arguments)
+    else:
+        write_deltalake(
+            snapshot.table,
+            _stream(change),
+            mode="overwrite" if change.replaces else "append",
+            schema_mode="overwrite" if change.replaces else "merge" if widens else None,
+            partition_by=list(change.partition_by) if change.replaces else None,
+            **arguments,
+        )
+    return Outcome(snapshot.table.version(), True, **change.counts)
+
+
+def start_tracking(location: str, snapshot: Snapshot | None, stamp: Stamp) -> int:
+    """deltalake cannot set a property of an existing table in the same commit as rows."""
+    snapshot = existing(location, snapshot)
+    if not snapshot.tracked:
+        arguments = described(snapshot, Stamp(stamp.author, stamp.note), "track changes")
+        snapshot.table.alter.set_table_properties({TRACKING: "true"}, **arguments)
+    return snapshot.table.version()
+
+
+def _allow_columns(snapshot: Snapshot, change: Change, stamp: Stamp) -> None:
+    """A merge that adds a table's first datetime without a zone leaves the table unreadable,
+    unless the feature was declared before."""
+    from deltalake import TableFeatures  # noqa: PLC0415 - slow to import
+
+    types = (part for type in schema_of(change.dtypes).values() for part in parts(type))
+    if DATETIME in types and "timestampNtz" not in snapshot.features:
+        arguments = described(snapshot, Stamp(stamp.author, stamp.note), "allow datetimes")
+        snapshot.table.alter.add_feature(TableFeatures.TimestampWithoutTimezone, True, **arguments)
+
+
+def _merge(table: "DeltaTable", change: Change, widens: bool, arguments: dict[str, Any]) -> None:
+    merge = change.merge
+    assert merge
+    action = f"s.{_sql(merge.action)}"
+    tests = [
+        f"(t.{_sql(key)} {'IS NOT DISTINCT FROM' if key in merge.nullable else '='} s.{_sql(key)})"
+        for key in merge.keys
+    ]
+    tests += [
+        f"{action} <> {INSERT}",
+        *([f"t.{_sql(merge.within)} = true"] if merge.within else []),
+    ]
+    merger = table.merge(
+        _stream(change, merge.action),
+        " AND ".join(tests),
+        "s",
+        "t",
+        merge_schema=widens,
+        # So that it can see from the keys which files to leave alone.
+        streamed_exec=False,
+        **arguments,
+    )
+    if merge.deletes:
+        merger.when_matched_delete(f"{action} = {DELETE}")
+    if merge.updates:
+        merger.when_matched_update(_copying(merge.updates), f"{action} = {UPDATE}")
+    merger.when_not_matched_insert(_copying(change.dtypes), f"{action} = {INSERT}").execute()
+
+
+def _copying(names: Iterable[str]) -> dict[str, str]:
+    return {_sql(name): f"s.{_sql(name)}" for name in names}
+
+
+def _sql(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _stream(change: Change, action: str | None = None) -> Any:
+    pa = import_module("pyarrow")
+    dtypes = {**change.dtypes, **({action: pl.Int8()} if action else {})}
+
+    def whole(rows: pl.DataFrame) -> Any:
+        given = rows.to_dict()
+        columns = {
+            name: given[safe(name)]
+            if safe(name) in given
+            else pl.Series(dtype=dtype).clear(len(rows))
+            for name, dtype in dtypes.items()
+        }
+        return pl.DataFrame(columns).to_arrow(compat_level=pl.CompatLevel.newest())
+
+    schema = whole(pl.DataFrame()).schema
+    if scd2 := change.scd2:
+        facts = json.dumps({"keys": scd2.keys, "columns": scd2.columns._asdict()})
+        at = list(dtypes).index(scd2.columns.surrogate_key)
+        schema = schema.set(at, schema.field(at).with_metadata({SCD2: facts}))
+    batches = (batch for rows in change.rows() for batch in whole(rows).to_batches())
+    return pa.RecordBatchReader.from_batches(schema, batches)

@@ -1,0 +1,179 @@
+"""One version of a table. Everything here comes from the Delta log."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import polars as pl
+
+from headrace.delta import storage
+from headrace.delta.failures import explained
+from headrace.delta.history import OURS, Commit, commit_of
+from headrace.delta.orders import Scd2Columns
+from headrace.engines.frames import safe, schema_of
+from headrace.errors import HeadraceError
+from headrace.plan.protocols import Source
+from headrace.plan.schema import Schema
+
+if TYPE_CHECKING:
+    from deltalake import DeltaTable
+
+TRACKING = "delta.enableChangeDataFeed"
+# In the metadata of the surrogate key's column: unlike a table's properties, that can be set and
+# dropped in the same commit as rows.
+SCD2 = "headrace.scd2"
+_ROWS_ONLY = ("WRITE", "MERGE", "UPDATE", "DELETE", "OPTIMIZE", "VACUUM START", "VACUUM END")
+
+
+class Scd2(NamedTuple):
+    keys: tuple[str, ...]
+    columns: Scd2Columns
+
+
+def find(location: str) -> "Snapshot | None":
+    """The live version, if there is a table."""
+    if not storage.has_log(location):
+        return None
+    from deltalake import DeltaTable  # noqa: PLC0415 - slow to import
+    from deltalake.exceptions import TableNotFoundError  # noqa: PLC0415
+
+    with explained("read", location):
+        try:
+            return Snapshot(location, DeltaTable(location))
+        except TableNotFoundError:
+            return None
+
+
+def existing(location: str, snapshot: "Snapshot | None") -> "Snapshot":
+    if snapshot is None:
+        raise HeadraceError(f"there is no Delta table at {location}")
+    return snapshot
+
+
+class Snapshot:
+    def __init__(self, location: str, table: "DeltaTable") -> None:
+        metadata, columns = table.metadata(), table.schema()
+        self.location = location
+        # Writing through it moves it on, so a writer finds a snapshot of its own.
+        self.table = table
+        self.id = str(metadata.id)
+        self.version: int = table.version()
+        self.partition_by = tuple(metadata.partition_columns)
+        self.tracked = metadata.configuration.get(TRACKING, "").lower() == "true"
+        # As stored: another tool's table may have narrower numbers than ours.
+        self.dtypes: dict[str, pl.DataType] = dict(pl.Schema(columns))
+        self.schema = schema_of(self.dtypes)
+        self.required = [field.name for field in columns.fields if not field.nullable]
+        facts = next(
+            (json.loads(f.metadata[SCD2]) for f in columns.fields if SCD2 in f.metadata), None
+        )
+        self.scd2 = Scd2(tuple(facts["keys"]), Scd2Columns(**facts["columns"])) if facts else None
+
+    @cached_property
+    def tracked_since(self) -> int | None:
+        """The version that turned tracking on. The feed starts after it."""
+        if not self.tracked:
+            return None
+        version = self.version
+        with explained("read", self.location):
+            for info in self.table.history():
+                version = info["version"]
+                # Each of our commits repeats it, so that the search ends at once.
+                if (known := info.get(OURS, {}).get("tracked_since")) is not None:
+                    return int(known)
+                may_have = version and info.get("operation") not in _ROWS_ONLY
+                if may_have and not self._was_tracked(version - 1):
+                    break
+        return version
+
+    def _was_tracked(self, version: int) -> bool:
+        try:
+            return self.at_version(version).tracked
+        except HeadraceError:
+            return False
+
+    @cached_property
+    def updated_at(self) -> datetime:
+        return self.history(1)[0].at
+
+    @cached_property
+    def rows(self) -> int:
+        with explained("read", self.location):
+            counts = self._files["num_records"]
+            if counts.has_nulls() or "deletionVectors" in self.features:
+                return int(self.scan().select(pl.len()).collect().item())
+            return int(counts.sum())
+
+    def rows_beyond(self, other: "Snapshot") -> int:
+        """How many rows are in files that another version does not have."""
+        return int(self._files.join(other._files, "path", how="anti")["num_records"].sum())
+
+    @cached_property
+    def bytes(self) -> int:
+        return int(self._files["size_bytes"].sum())
+
+    @property
+    def features(self) -> list[str]:
+        return self.table.protocol().reader_features or []
+
+    @cached_property
+    def _files(self) -> pl.DataFrame:
+        with explained("read", self.location):
+            return pl.DataFrame(
+                self.table.get_add_actions().select(["path", "size_bytes", "num_records"])
+            )
+
+    def at_version(self, version: int) -> "Snapshot":
+        from deltalake import DeltaTable  # noqa: PLC0415 - slow to import
+
+        if version == self.version:
+            return self
+        if not 0 <= version < self.version:
+            raise HeadraceError(
+                f"the table has no version {version}", f"Its versions are 0 to {self.version}."
+            )
+        with explained(f"read version {version} of", self.location):
+            return Snapshot(self.location, DeltaTable(self.location, version))
+
+    def version_at(self, moment: datetime) -> int:
+        """The last version at or before a moment, or -1. A moment without a zone is in UTC."""
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        with explained("read", self.location):
+            commits = map(commit_of, self.table.history())
+            return next((commit.version for commit in commits if commit.at <= moment), -1)
+
+    def history(self, limit: int | None = None) -> list[Commit]:
+        """Newest first."""
+        with explained("read", self.location):
+            return [commit_of(info) for info in self.table.history(limit)]
+
+    def source(self) -> Source:
+        self.check_whole()
+        return _Version(self.schema, (self.id, self.version), self)
+
+    def check_whole(self) -> None:
+        if not storage.all_exist(storage.path_of(self.location, p) for p in self._files["path"]):
+            raise HeadraceError(
+                f"version {self.version} of the table can no longer be read",
+                "Its files were removed, as a vacuum does. Choose a later version.",
+            )
+
+    def scan(self) -> pl.LazyFrame:
+        """The rows as stored, under the names by which an engine knows their columns."""
+        with explained("read", self.location):
+            rows = pl.scan_delta(self.table)
+        return rows.select(pl.nth(at).alias(safe(name)) for at, name in enumerate(self.schema))
+
+
+@dataclass(frozen=True)
+class _Version:
+    schema: Schema
+    version: object
+    snapshot: Snapshot
+    parquet_file: Path | None = None
+
+    def scan(self) -> pl.LazyFrame:
+        return self.snapshot.scan()

@@ -1,0 +1,159 @@
+"""Writing rows to a table."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+import polars as pl
+
+from headrace.delta.adding import added
+from headrace.delta.columns import extended
+from headrace.delta.committing import (
+    Batches,
+    Change,
+    Outcome,
+    commit,
+    in_turn,
+    is_applied,
+    start_tracking,
+)
+from headrace.delta.failures import Conflict, explained
+from headrace.delta.merging import edited, merged
+from headrace.delta.orders import Stamp, WriteOrder
+from headrace.delta.rules import KEYED, base, check, partitions, written
+from headrace.delta.scd2 import versioned
+from headrace.delta.snapshot import Snapshot, existing, find
+from headrace.engines.frames import dtype_of, schema_of
+from headrace.errors import HeadraceError
+from headrace.plan.protocols import Finishing
+from headrace.plan.schema import Schema
+
+__all__ = ["Conflict", "Outcome", "check", "edit", "staged", "write"]
+
+
+def write(
+    location: str, rows: pl.DataFrame, order: WriteOrder, stamp: Stamp, locks: Path
+) -> Outcome:
+    return _Write(location, schema_of(rows.schema), lambda: [rows], order, stamp).commit(locks)
+
+
+@contextmanager
+def staged(
+    location: str,
+    schema: Schema,
+    order: WriteOrder,
+    stamp: Stamp,
+    locks: Path,
+    done: Callable[[Outcome], None] = lambda _: None,
+) -> Iterator[Finishing]:
+    """Gives a way to write rows, which are committed only on a clean exit."""
+    locks.mkdir(parents=True, exist_ok=True)
+    # Without a name, it vanishes with a killed process. The system's own folder may be memory.
+    with tempfile.TemporaryFile(dir=locks) as spool:
+        held: list[pl.DataFrame] = []
+
+        def take(rows: pl.LazyFrame) -> pl.LazyFrame:
+            if order.mode in KEYED:
+                return rows.sink_batches(held.append, lazy=True)
+            return rows.sink_ipc(spool, compression="uncompressed", lazy=True)
+
+        def batches() -> Iterator[pl.DataFrame]:
+            if order.mode in KEYED:
+                empty = pl.DataFrame(schema={name: dtype_of(t) for name, t in schema.items()})
+                yield pl.concat(held or [empty])
+            else:
+                file = import_module("pyarrow.ipc").open_file(spool)
+                yield from (pl.DataFrame(file.get_batch(n)) for n in range(file.num_record_batches))
+
+        pending = _Write(location, schema, batches, order, stamp)
+        yield Finishing(take, pending.finish)
+        done(pending.commit(locks))
+
+
+class _Write:
+    def __init__(
+        self, location: str, schema: Schema, rows: Batches, order: WriteOrder, stamp: Stamp
+    ) -> None:
+        self.location, self.schema, self.rows = location, schema, rows
+        self.order, self.stamp = order, stamp
+        # By the version that it was worked out for.
+        self.changes: dict[object, Change] = {}
+
+    def finish(self) -> list[str]:
+        with explained("write", self.location):
+            snapshot = find(self.location)
+            return [] if is_applied(snapshot, self.stamp) else self._change(snapshot).warnings
+
+    def commit(self, locks: Path) -> Outcome:
+        location, order, stamp = self.location, self.order, self.stamp
+
+        def attempt(snapshot: Snapshot | None) -> tuple[Outcome, bool]:
+            untracked = order.track_changes and snapshot is not None and not snapshot.tracked
+            if snapshot and is_applied(snapshot, stamp):
+                return Outcome(snapshot.version, False), untracked
+            change = self._change(snapshot)
+            operation = "create" if order.mode == "error" else order.mode.replace("_", " ")
+            return commit(
+                location, snapshot, change, stamp, operation, order.track_changes
+            ), untracked
+
+        outcome, untracked = in_turn(location, locks, attempt)
+        if not untracked:
+            return outcome
+        version = in_turn(location, locks, lambda live: start_tracking(location, live, stamp))
+        return replace(outcome, version=version, committed=True)
+
+    def _change(self, snapshot: Snapshot | None) -> Change:
+        version = snapshot and (snapshot.id, snapshot.version)
+        if version not in self.changes:
+            self.changes = {version: self._worked_out(snapshot)}
+        return self.changes[version]
+
+    def _worked_out(self, snapshot: Snapshot | None) -> Change:
+        order = self.order
+        check(snapshot, self.schema, order)
+        columns, kept = written(self.schema, order), base(snapshot, order)
+        dtypes = extended(kept.dtypes if kept else {}, columns)
+        if order.mode in KEYED:
+            [rows] = self.rows()
+            change = (versioned if order.mode == "scd2" else merged)(snapshot, rows, dtypes, order)
+        else:
+            change = added(snapshot, self.rows, dtypes, order)
+        return replace(change, partition_by=partitions(snapshot, columns, order))
+
+
+def edit(
+    location: str,
+    expected_version: int,
+    keys: Sequence[str],
+    upserts: Sequence[pl.DataFrame],
+    deletes: pl.DataFrame,
+    stamp: Stamp,
+    locks: Path,
+) -> Outcome:
+    """Save edits made by hand. Each frame of `upserts` has the keys and the columns touched."""
+
+    def attempt(live: Snapshot | None) -> Outcome:
+        snapshot = existing(location, live)
+        if snapshot.version != expected_version:
+            raise Conflict(
+                f"the table has changed from version {expected_version} to {snapshot.version}",
+                "Reload it, and make the edits again.",
+            )
+        if snapshot.scd2:
+            raise HeadraceError("the table keeps SCD2 history, which editing would break")
+        check(snapshot, snapshot.schema, WriteOrder("delete", tuple(keys)))
+        if len(deletes):
+            check(snapshot, schema_of(deletes.schema), WriteOrder("delete", tuple(keys)))
+        dtypes = snapshot.dtypes
+        for frame in upserts:
+            schema = schema_of(frame.schema)
+            check(snapshot, schema, WriteOrder("upsert", tuple(keys)))
+            dtypes = extended(dtypes, schema)
+        change = edited(snapshot, dtypes, keys, upserts, deletes)
+        return commit(location, snapshot, change, stamp, "edit")
+
+    return in_turn(location, locks, attempt)
