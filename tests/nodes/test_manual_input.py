@@ -63,3 +63,12 @@ def test_misspelt_column_in_types_is_a_warning(typed):
 def test_bad_rows(typed, params, message):
     with pytest.raises(hr.HeadraceError, match=message):
         typed(params)
+
+
+def test_values_inside_lists_and_structs_keep_their_types(engine):
+    parts = {"${x}": Decimal("0.10"), "at": [dt.time(1, 30)], "for": dt.timedelta(days=1)}
+    data = {"list": [[Decimal("12345678901234567.89"), None], None], "struct": [parts, None]}
+    (frame := hr.from_dict(data)).save_flow("saved.yaml")
+    saved = hr.load_flow("saved.yaml").collect("manual_input", engine=engine)
+    for result in (frame.collect(engine), saved):
+        assert repr(result.to_dict(as_series=False)) == repr(data)

@@ -1,18 +1,18 @@
 """Where a frame starts."""
 
 import datetime as dt
+import json
 import os
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from functools import reduce
 from typing import Any
 
 from headrace.errors import HeadraceError, listed
 from headrace.formula.parameters import as_plain_text
 from headrace.frame.frame import Frame, add_node
-from headrace.plan.types import NULL, STRING, Type
-from headrace.plan.values import digits_of, type_of
-from headrace.plan.widening import wider
+from headrace.nodes.sources.manual_input import shared_type
+from headrace.plan.types import Type
+from headrace.plan.values import digits_of, text_of, type_of
 
 
 def read_file(path: str | os.PathLike[str], **settings: Any) -> Frame:
@@ -40,7 +40,7 @@ def from_dict(
     if len({len(values) for values in columns.values()}) > 1:
         lengths = listed(f"{name} has {len(values)}" for name, values in columns.items())
         raise HeadraceError(f"from_dict: the columns must have as many values, but {lengths}")
-    declared = {name: str(type) for name, values in columns.items() if (type := _declared(values))}
+    declared = {name: type for name, values in columns.items() if (type := _declared(values))}
     rows = [
         _stored(dict(zip(columns, row, strict=True))) for row in zip(*columns.values(), strict=True)
     ]
@@ -55,15 +55,28 @@ def _values(name: str, values: Any) -> list[Any]:
     return list(values.tolist() if hasattr(values, "tolist") else values)
 
 
-def _declared(values: list[Any]) -> Type | None:
+def _declared(values: list[Any]) -> str | None:
     """The column's type, if a flow file would not carry it in the values themselves."""
-    kinds = Decimal | dt.date | dt.time | dt.timedelta
-    if values and not any(isinstance(value, kinds) for value in values):
+    if values and not _needs_type(values):
         return None
-    found = (
-        digits_of(v) if isinstance(v, Decimal) and v.is_finite() else type_of(v) for v in values
-    )
-    return reduce(lambda a, b: wider(a, b) or STRING, dict.fromkeys(found), NULL)
+    type = shared_type(values, _exact_type)
+    return as_plain_text(json.dumps(_shape(type))) if type.is_nested else str(type)
+
+
+def _needs_type(value: Any) -> bool:
+    if isinstance(value, list | tuple | dict):
+        return any(map(_needs_type, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Decimal | dt.date | dt.time | dt.timedelta)
+
+
+def _exact_type(value: Any) -> Type:
+    return digits_of(value) if isinstance(value, Decimal) and value.is_finite() else type_of(value)
+
+
+def _shape(type: Type) -> Any:
+    if type.kind == "struct":
+        return {text_of(key): _shape(inner) for key, inner in type.fields}
+    return [_shape(type.item)] if type.kind == "list" else str(type)
 
 
 def _stored(value: Any) -> Any:

@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+import json
+from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, ClassVar
 
@@ -8,7 +9,7 @@ from headrace.nodes.node import Listing, Node
 from headrace.nodes.settings import Column, TypeName, Value, setting
 from headrace.plan.relations import Relation, Values
 from headrace.plan.schema import Schema
-from headrace.plan.types import NULL, STRING, Type, parse_type
+from headrace.plan.types import NULL, STRING, Type, list_of, parse_type
 from headrace.plan.values import read_value, type_of
 from headrace.plan.widening import wider
 
@@ -54,21 +55,35 @@ class ManualInput(Node):
         return Values(schema, data)
 
     def _type(self, name: str, values: Sequence[Any]) -> Type:
-        declared = parse_type(self.types[name]) if name in self.types else None
-        if declared and not declared.is_nested:
+        declared = _declared(self.types[name]) if name in self.types else None
+        if declared and (declared.fields or not declared.is_nested):
             return declared
-        found = _shared_type(values)
+        found = shared_type(values)
         return declared if declared and not found.satisfies(declared) else found
 
 
-def _shared_type(values: Sequence[Any]) -> Type:
+def _declared(name: str) -> Type:
+    """A type's name, or JSON with names for values: `["date"]`, `{"price": "decimal(9,2)"}`."""
+
+    def read(shape: Any) -> Type:
+        if isinstance(shape, dict):
+            return Type("struct", fields=tuple((key, read(inner)) for key, inner in shape.items()))
+        is_list = isinstance(shape, list) and len(shape) == 1
+        return list_of(read(shape[0])) if is_list else parse_type(str(shape))
+
+    try:
+        return read(json.loads(name))
+    except (ValueError, RecursionError):
+        return parse_type(name)
+
+
+def shared_type(values: Sequence[Any], of: Callable[[Any], Type] = type_of) -> Type:
     """Values of types that do not go together are text, so that none is lost."""
     present = [value for value in values if value is not None]
-    if present and all(isinstance(value, list) for value in present):
-        item = _shared_type([item for value in present for item in value])
-        return Type("list", fields=(("item", item),))
+    if present and all(isinstance(value, list | tuple) for value in present):
+        return list_of(shared_type([item for value in present for item in value], of))
     if present and all(isinstance(value, dict) for value in present):
         names = dict.fromkeys(name for value in present for name in value)
-        fields = ((name, _shared_type([value.get(name) for value in present])) for name in names)
+        fields = ((name, shared_type([v.get(name) for v in present], of)) for name in names)
         return Type("struct", fields=tuple(fields))
-    return reduce(lambda a, b: wider(a, b) or STRING, dict.fromkeys(map(type_of, present)), NULL)
+    return reduce(lambda a, b: wider(a, b) or STRING, dict.fromkeys(map(of, present)), NULL)
