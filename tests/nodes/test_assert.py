@@ -197,3 +197,17 @@ def test_a_mistaken_rule_is_found_before_the_run(rule, message):
     assert (
         checked(ORDERS, {"columns": "id"}, rule).check()[0].message.startswith(f"rule 2: {message}")
     )
+
+
+@pytest.mark.parametrize(
+    ("rule", "severity", "message"),
+    [
+        ({"check": "range", "columns": "id", "min": 5, "max": 1}, "error", "5, is above max, 1"),
+        ({"check": "row_count", "min": "10", "max": "9"}, "error", "10, is above max, 9"),
+        ({"check": "allowed", "columns": "id", "values": [None]}, "error", "not filled in"),
+        ({"check": "range", "columns": "status", "min": 10}, "warning", "is alphabetical"),
+    ],
+)
+def test_a_rule_that_cannot_mean_what_it_says_is_found_before_the_run(rule, severity, message):
+    [problem] = ORDERS.assert_([rule]).check()
+    assert (problem.severity, message in problem.message) == (severity, True)

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import headrace as hr
-from tests.tables import AWKWARD, rows, table
+from tests.tables import AWKWARD, INF, NAN, rows, table
 
 OLD = table("id name n", (3, "c", 3), (1, "a", 1), (None, "x", None), (2, "b", 2), (0, "z", None))
 NEW = table("id n name", (4, 4, "d"), (3, None, "C"), (None, 7, "x"), (1, 1, "a"), (0, None, "z"))
@@ -114,3 +114,12 @@ def test_large_results_are_in_key_order(engine):
         pl.DataFrame({"k": keys, "v": version}).write_parquet(f"{version}.parquet")
     found = hr.read_file("0.parquet").compare(hr.read_file("1.parquet"), on="k").collect(engine)
     assert found["k"].equals(keys.sort())
+
+
+def test_floats_exactly_the_tolerance_apart_are_equal(engine):
+    cents = range(-3000, 3000, 7)
+    within = [(n / 100, (n + 1) / 100) for n in cents] + [(INF, INF), (NAN, NAN)]
+    beyond = [(1.0, 1.0100001), (1.0, INF), (INF, -INF), (NAN, 1.0), (1e300, 1.1e300)]
+    old, new = (table("v", *zip(side)).record_id() for side in zip(*within, *beyond, strict=True))
+    changed = old.compare(new, on="record_id", tolerance=0.01).collect(engine)
+    assert changed["record_id"].to_list() == [len(within) + n for n in range(1, 6)]

@@ -16,7 +16,7 @@ def test_added_rows_are_empty_and_all_others_stay(engine):
     sales = table(
         "day n", ("2024-03-01", 1), (None, 2), ("2024-02-28", 3), ("2024-03-01", 4), day="date"
     )
-    assert rows(sales.date_spine("day", flag="added").cast({"day": "string"}), engine) == [
+    assert rows(sales.date_spine("day", flag_column="added").cast({"day": "string"}), engine) == [
         ("2024-02-28", 3, False),
         ("2024-02-29", None, True),
         ("2024-03-01", 1, False),
@@ -97,7 +97,7 @@ def test_too_many_rows_are_refused_before_they_are_made(engine):
         ({"column": "day", "dated": "end"}, "a day has no last day"),
         ({"column": "day", "start": "soon"}, 'cannot read "soon" as date'),
         ({"column": "day", "start": "2026-02-01", "end": "2026-01-01"}, "is after the end"),
-        ({"column": "day", "flag": "text"}, 'named "text" already'),
+        ({"column": "day", "flag_column": "text"}, 'named "text" already'),
     ],
 )
 def test_mistakes_show_before_a_run(settings, message):

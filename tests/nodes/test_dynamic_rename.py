@@ -11,8 +11,7 @@ SALES = table("shop Q1 Q2", ("a", 1, 2))
     [
         ({"prefix": "x_", "suffix": "!"}, ["x_shop!", "x_Q1!", "x_Q2!"]),
         ({"suffix": "!", "of_type": "number"}, ["shop", "Q1!", "Q2!"]),
-        ({"suffix": "!", "columns": ["Q2", "gone"]}, ["shop", "Q1", "Q2!"]),
-        ({"suffix": "!", "columns": ["gone"]}, ["shop", "Q1", "Q2"]),
+        ({"suffix": "!", "columns": ["Q2"]}, ["shop", "Q1", "Q2!"]),
         ({"expr": "_type || _position", "columns": "Q2"}, ["shop", "Q1", "int3"]),
         ({"expr": "_position", "of_type": "date"}, ["shop", "Q1", "Q2"]),
         ({"expr": "replace(_name, 'Q', 'Part ')", "case": "snake"}, ["shop", "part_1", "part_2"]),
@@ -74,3 +73,9 @@ def test_names_that_repeat_in_the_first_row_are_numbered():
 def test_a_rule_that_would_lose_a_column_is_refused(settings, message):
     with pytest.raises(hr.HeadraceError, match=message):
         SALES.dynamic_rename(**settings).collect()
+
+
+def test_a_listed_column_that_is_missing_is_skipped_with_a_warning():
+    with pytest.warns(hr.HeadraceWarning, match=r'"shops"\n.*Did you mean "shop"'):
+        result = SALES.dynamic_rename(["shops", "Q2"], suffix="!").collect()
+    assert result.columns == ["shop", "Q1", "Q2!"]

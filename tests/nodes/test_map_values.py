@@ -34,7 +34,7 @@ def test_a_value_that_is_not_listed_can_stop_the_run(engine):
     strict = {"column": "code", "mapping": SWAP, "unmapped": "fail"}
     with pytest.raises(hr.HeadraceError, match='column "code": "A" is not among the values'):
         CODES.map_values(**strict).collect(engine)
-    others = CODES.filter("code = 'A'").port("rejected").map_values(**strict, name="new")
+    others = CODES.filter("code = 'A'").port("rejected").map_values(**strict, output_column="new")
     assert others.collect(engine).rows() == [("a", "b"), ("b", None), (None, None)]
 
 
@@ -101,3 +101,20 @@ def test_listed_values_are_a_part_of_the_fingerprint(tmp_path):
     filters = [fingerprint("filter", expr=f"a in (1, {other})") for other in (2, 3, 2)]
     for first, changed, again in (mappings, filters):
         assert first == again != changed
+
+
+@pytest.mark.parametrize(
+    ("values", "new", "expected"),
+    [
+        ([1.5, 2.5], "9.50", [9.5, 2.5]),
+        ([Decimal("1.5"), Decimal("2.5")], "9.50", [Decimal("9.50"), Decimal("2.50")]),
+        ([1, 2], "9007199254740993", [9007199254740993, 2]),
+        ([1, 2], "", [None, 2]),
+        ([1, 2], "007", ["007", "2"]),
+        ([False, True], "true", [True, True]),
+        (["a", "b"], "9.50", ["9.50", "b"]),
+    ],
+)
+def test_text_that_spells_a_value_of_the_column_keeps_its_type(values, new, expected, engine):
+    frame = hr.from_dict({"a": values}).map_values("a", mapping={values[0]: new})
+    assert same(mapped(frame, engine), expected)

@@ -59,7 +59,7 @@ def test_each_part_is_a_row_and_no_row_is_lost(engine):
         *((2, "é"), (3, None), (4, ""), (5, "x"), (5, "")),
     ]
     assert rows(TAGS.text_to_rows("tags").count_records(), engine) == [(9,)]
-    named = TAGS.text_to_rows("tags", name="tag", trim=False)
+    named = TAGS.text_to_rows("tags", output_column="tag", trim=False)
     assert rows(named, engine)[1] == (1, "a, b,,c ", 0, " b")
 
 
@@ -75,7 +75,7 @@ def test_the_separator_can_come_from_a_column(engine):
         (TAGS.split_column("tags", into=["a", "n"]), 'a column named "n" already'),
         (TAGS.split_column("tags", into="tags", keep_original=True), 'named "tags" already'),
         (TAGS.split_column("tags", into=["a", "a"]), "more than one column"),
-        (TAGS.text_to_rows("tags", name="n"), 'a column named "n" already'),
+        (TAGS.text_to_rows("tags", output_column="n"), 'a column named "n" already'),
         (TAGS.text_to_rows("tags", separator=";", separator_column="n"), "not both"),
         (table("a", ([1],)).text_to_rows("a"), "Use an unnest node"),
     ],
@@ -83,3 +83,11 @@ def test_the_separator_can_come_from_a_column(engine):
 def test_mistakes_show_before_a_run(frame, message):
     [problem] = frame.check()
     assert message in problem.message
+
+
+def test_spaces_in_a_row_are_one_separator_when_parts_are_trimmed(engine):
+    people = table("name", (" Ann \xa0Lee ",))
+    assert rows(people.split_column("name", separator=" "), engine) == [("Ann", "Lee")]
+    assert rows(people.text_to_rows("name", separator=" "), engine) == [("Ann",), ("Lee",)]
+    untrimmed = people.split_column("name", separator=" ", trim=False)
+    assert rows(untrimmed, engine) == [("", "Ann", "\xa0Lee", "")]

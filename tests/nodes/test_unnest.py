@@ -180,7 +180,7 @@ def test_too_many_keys_are_refused():
         (table("j", (1,)).unnest("j"), "has nothing to open"),
         (table("j", ({"name": 1},)).unnest("j", fields="nmae"), 'Did you mean "name"'),
         (table("j a", ({"a": 1}, 2)).unnest("j", with_prefix=False), 'named "a" already'),
-        (table("j", ({"a_b": 1, "a": {"b": 2}},)).unnest("j"), 'would be named "j_a_b"'),
+        (table("j", ({"a_b": 1, "a": {"b": 2}},)).unnest("j"), 'named "j_a_b"\n  Open fewer'),
         (table("j", ([1],)).unnest("j", fields="a"), "has no fields"),
         (texts("{}").unnest("j").limit(1), "waiting for data"),
     ],
@@ -216,3 +216,16 @@ def test_texts_with_one_outline_are_equally_valid_and_have_one_type(engine):
         verdicts[outline][verdict(text)] = text
     assert [found for found in verdicts.values() if len(found) > 1] == []
     assert len(verdicts) < len(set(given))
+
+
+@pytest.mark.parametrize(
+    "long", [2**53 + 1, -(2**53) - 1, 9_100_000_000_000_001, 10**16 + 1, 2**63 - 1, -(2**63)]
+)
+def test_a_long_whole_number_beside_a_float_keeps_its_digits(long, engine):
+    def opened(*numbers):
+        frame = hr.from_dict({"j": [f'{{"n":{n}}}' for n in numbers]}).unnest("j")
+        return frame.collect(engine)["j_n"].to_list()
+
+    assert opened(1, 2**53, long, 1.5) == ["1", str(2**53), str(long), "1.5"]
+    assert same(opened(1, long), [1, long])
+    assert same(opened(2**53, 1.5), [2.0**53, 1.5])

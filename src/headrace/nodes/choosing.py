@@ -1,10 +1,11 @@
-"""The settings that choose many columns at once, and the names that go with the results."""
+"""Choosing the columns that a node works on."""
 
-from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from headrace.errors import HeadraceError
 from headrace.nodes.settings import setting
+from headrace.plan.casts import as_text
+from headrace.plan.expressions import Expr
 from headrace.plan.schema import Schema
 
 _LABELS = {
@@ -42,8 +43,9 @@ def of_type(schema: Schema, kind: str) -> list[str]:
     return [name for name, type in schema.items() if kind == "any" or type.kind in kinds]
 
 
-def check_free(new: Iterable[str], taken: Iterable[str], hint: str) -> None:
-    """Refuse a name that would replace a column, where the user has not asked for that."""
-    others = set(taken)
-    if (name := next((name for name in new if name in others), None)) is not None:
-        raise HeadraceError(f'there is a column named "{name}" already', hint, about=name)
+def text_in(schema: Schema, name: str) -> Expr:
+    column = schema.column(name)
+    if column.type.is_nested or column.type.kind == "binary":
+        hint = "Use an unnest node." if column.type.is_nested else "Cast it to string first."
+        raise HeadraceError(f'"{name}" is a {column.type} column, not text', hint, about=name)
+    return as_text(column)

@@ -2,11 +2,7 @@
 
 from typing import Annotated, Literal
 
-from headrace.errors import HeadraceError
 from headrace.nodes.settings import Settings, setting
-from headrace.plan.casts import as_text
-from headrace.plan.expressions import Expr
-from headrace.plan.schema import Schema
 
 _ALGORITHMS = {
     "levenshtein": "Typing mistakes (Levenshtein)",
@@ -41,10 +37,3 @@ def ignored(node: Settings) -> list[str]:
     """The differences between texts that do not count."""
     kinds = ("case", "spaces", "accents", "punctuation")
     return [kind for kind in kinds if getattr(node, f"ignore_{kind}")]
-
-
-def text_in(schema: Schema, name: str) -> Expr:
-    """A column as the text to compare."""
-    if (type := schema[name]).is_nested or type.kind == "binary":
-        raise HeadraceError(f'cannot compare "{name}" as text, for it is {type}', about=name)
-    return as_text(schema.column(name))

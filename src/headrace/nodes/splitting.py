@@ -4,11 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from headrace.errors import HeadraceError
 from headrace.nodes.settings import setting
-from headrace.plan.casts import as_text
 from headrace.plan.expressions import Expr, call
-from headrace.plan.schema import Schema
 from headrace.plan.types import STRING, list_of
 from headrace.plan.values import WHITESPACE
 
@@ -22,12 +19,13 @@ SEPARATOR_HELP = r"One character or several; `\t` is a tab and `\n` a line break
 Trim = Annotated[bool, setting("Trim the parts", "Remove the spaces around each")]
 
 
-def text_in(schema: Schema, name: str) -> Expr:
-    column = schema.column(name)
-    if column.type.is_nested or column.type.kind == "binary":
-        hint = "Use an unnest node." if column.type.is_nested else "Cast it to string first."
-        raise HeadraceError(f'"{name}" is a {column.type} column, not text', hint, about=name)
-    return as_text(column)
+def evened(text: Expr) -> Expr:
+    return call("regex_replace", STRING, text, options=(f"[{WHITESPACE}]+", (" ",)))
+
+
+def to_split(text: Expr, separator: str, trim: bool) -> Expr:
+    """Between words, the spaces around a part cannot be told from its separator."""
+    return trimmed(evened(text)) if trim and separator == " " else text
 
 
 def split(text: Expr, separator: Expr) -> Expr:

@@ -7,7 +7,7 @@ engines get nothing else to read, so their leniencies never show.
 
 import json
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -28,10 +28,15 @@ _BODY = rf'(?:[^"\\\x00-\x1f]|\\(?:["\\/bfnrt]|{_UNICODE}))*'
 _WHOLE = "-?(?:0|[1-9][0-9]*)"
 _TAIL = r"(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"
 _NUMBER = _WHOLE + _TAIL
-# Numbers that may not fit in 64 bits.
-_HUGE = rf"-?(?:9[0-9]{{18,}}|[1-9][0-9]{{19,}}){_TAIL}|{_WHOLE}(?:\.[0-9]+)?[eE]\+?[0-9]{{3,}}"
+# Numbers that may not fit in 64 bits, and those around 2^53, past which a float loses digits.
+_HUGE = (
+    rf"-?(?:9[0-9]{{18,}}|900[0-9]{{13,}}|[1-9][0-9]{{19,}}){_TAIL}"
+    rf"|{_WHOLE}(?:\.[0-9]+)?[eE]\+?[0-9]{{3,}}"
+)
+# Any other past 2^53 leaves its first digit.
+_MARKED = "-?(?:([1-9])[0-9]{16,}|(9)[0-9]{15}|0|[1-9][0-9]*)"
 _TOKEN = (
-    rf'("{_BODY}"[ \t\r\n]*:|{_HUGE})|("){_BODY}"|{_WHOLE}(?:(\.)[0-9]+)?(?:([eE])[+-]?[0-9]+)?'
+    rf'("{_BODY}"[ \t\r\n]*:|{_HUGE})|("){_BODY}"|{_MARKED}(?:(\.)[0-9]+)?(?:([eE])[+-]?[0-9]+)?'
     r"|(t)rue|(f)alse|([^ \t\r\n\[\]{},nul])"
 )
 
@@ -42,7 +47,7 @@ def outline(text: Expr) -> Expr:
     Keys and huge numbers stay. Each other value becomes a mark of its kind and then a `#`. A stray
     character gets the `#` before it, which no valid text leads to.
     """
-    return call("regex_replace", STRING, text, options=(_TOKEN, (1, 2, 3, 4, 5, 6, "#", 7)))
+    return call("regex_replace", STRING, text, options=(_TOKEN, (*range(1, 9), "#", 9)))
 
 
 def parsed(text: str) -> Any:
@@ -89,6 +94,13 @@ def check(value: Any, depth: int = 0) -> None:
             check(part, depth + 1)
 
 
+def kind_holding(kinds: Set[type], largest_int: int) -> type:
+    """What holds JSON values of these kinds with no digit lost: text, if nothing else does."""
+    if kinds == {int, float}:
+        return float if largest_int <= 2**53 else str
+    return next(iter(kinds)) if len(kinds) == 1 and largest_int in INT_RANGE else str
+
+
 _FORMS: dict[type, str] = {dict: "an object", list: "a list"}
 _SCALARS: dict[type, Type] = {bool: BOOL, int: INT, float: FLOAT, str: STRING}
 
@@ -100,7 +112,8 @@ class _Place:
     path: str
     form: str = ""
     example: str = ""
-    scalars: set[Type] = field(default_factory=set)
+    scalars: set[type] = field(default_factory=set)
+    largest_int: int = 0
     parts: dict[str, "_Place"] = field(default_factory=dict)
 
 
@@ -150,7 +163,9 @@ class Shape:
                 self._add(items, item, text, keys)
         else:
             is_huge = isinstance(value, float) and math.isinf(value)
-            place.scalars |= {FLOAT, STRING} if is_huge else {_SCALARS[type(value)]}
+            place.scalars |= {float, str} if is_huge else {type(value)}
+            if isinstance(value, int):
+                place.largest_int = max(place.largest_int, min(abs(value), INT_RANGE[-1]))
 
     def _part(self, place: _Place, key: str, step: str) -> _Place:
         if key not in place.parts:
@@ -172,10 +187,9 @@ class Shape:
             if not types and not (self._keys and place.path.rstrip("[]") == self._root.path):
                 warn(f"{place.path} is left out, as it only ever holds {{}}")
             return Type("struct", fields=fields) if fields else None
-        if len(place.scalars) < 2 or place.scalars == {INT, FLOAT}:
-            return FLOAT if FLOAT in place.scalars else next(iter(place.scalars), NULL)
-        self._has_numbers_as_text |= not place.scalars.isdisjoint((INT, FLOAT))
-        return STRING
+        kind = kind_holding(place.scalars, place.largest_int)
+        self._has_numbers_as_text |= kind is str and not place.scalars.isdisjoint((int, float))
+        return _SCALARS[kind] if place.scalars else NULL
 
 
 def _of_text(type: Type) -> Type:

@@ -4,7 +4,7 @@ from headrace.errors import HeadraceError
 from headrace.nodes.choosing import of_type
 from headrace.nodes.node import Listing, Node
 from headrace.nodes.settings import Column, setting
-from headrace.nodes.splitting import trimmed
+from headrace.nodes.splitting import evened, trimmed
 from headrace.nodes.wording import names
 from headrace.plan.expressions import Expr, call, when
 from headrace.plan.operators import ne
@@ -89,6 +89,6 @@ class CleanText(Node):
         if unwanted:
             text = call("regex_replace", STRING, text, options=(f"[{unwanted}]+", ()))
         if self.spaces == "collapse":
-            text = call("regex_replace", STRING, text, options=(f"[{WHITESPACE}]+", (" ",)))
+            text = evened(text)
         text = trimmed(text) if self.trim else text
         return text if self.case == "keep" else call(_CASES[self.case], STRING, text)

@@ -1,7 +1,7 @@
 from typing import Any, ClassVar, Literal
 
 from headrace.errors import HeadraceError
-from headrace.nodes.choosing import check_free
+from headrace.nodes.naming import check_free
 from headrace.nodes.node import Listing, Node
 from headrace.nodes.settings import Column, Inapplicable, Name, Value, setting
 from headrace.nodes.wording import counted, phrase
@@ -53,7 +53,7 @@ class DateSpine(Node):
     every: int = setting(
         "Units in a period", "15 with minutes makes quarter hours", 1, advanced=True, ge=1, le=1000
     )
-    flag: Name | None = setting(
+    flag_column: Name | None = setting(
         "Mark added rows in", "A new column that is true for them", None, advanced=True
     )
 
@@ -73,10 +73,10 @@ class DateSpine(Node):
             table, self.column, self.partition_by, self.unit, self.every, start, end, self.own_range
         )
         added = spine.missing(at_end=self.dated == "end")
-        if self.flag is not None:
-            check_free([self.flag], table.schema, "Give the new column another name.")
-            table = with_columns(table, {self.flag: literal(False)})
-            added = with_columns(added, {self.flag: literal(True)})
+        if self.flag_column is not None:
+            check_free([self.flag_column], table.schema, "Give the new column another name.")
+            table = with_columns(table, {self.flag_column: literal(False)})
+            added = with_columns(added, {self.flag_column: literal(True)})
         return Sort(stack([table, added], ["the table", "the gaps"]), list(map(SortKey, keys)))
 
     def _check(self, type: Type) -> None:

@@ -1,4 +1,6 @@
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from functools import reduce
 from typing import Any, ClassVar, Literal
 
@@ -17,6 +19,8 @@ from headrace.plan.values import literal, literal_beside, read_value, type_of
 from headrace.plan.widening import as_decimal, unify, widen, wider
 
 MAX_VALUES = 10_000
+# With a leading zero it would be a code.
+_NUMBER = r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?"
 
 
 class MapValues(Node):
@@ -49,7 +53,7 @@ class MapValues(Node):
     default: Value = setting(
         "Replace them with", "Such as `other`", None, when={"unmapped": ["default"]}
     )
-    name: ResultName | None = setting(
+    output_column: ResultName | None = setting(
         "New column", "Leave it empty to change the column itself", None
     )
     type: TypeName | None = setting(
@@ -68,7 +72,7 @@ class MapValues(Node):
             raise Inapplicable("a default is used only when unmapped is default")
         column = table.schema.column(self.column)
         try:
-            return with_columns(table, {self.name or self.column: self._mapped(column)})
+            return with_columns(table, {self.output_column or self.column: self._mapped(column)})
         except HeadraceError as error:
             raise HeadraceError(f'column "{self.column}": {error}', about=error.about) from None
 
@@ -102,7 +106,8 @@ class MapValues(Node):
             if (type := parse_type(self.type)).is_nested:
                 raise HeadraceError(f"the result cannot be a {type}")
             return type
-        values = [value for value in (*self.mapping.values(), self.default) if value is not None]
+        given = (_as_meant(value, own) for value in (*self.mapping.values(), self.default))
+        values = [value for value in given if value is not None]
         if own.kind in ("date", "datetime", "time") and _all_fit(values, own):
             return own
         types = [_type_beside(value, own) for value in values] + [own] * (self.unmapped == "keep")
@@ -122,6 +127,17 @@ class MapValues(Node):
 
 def _constant(value: Any, type: Type) -> Expr:
     return expressions.Literal(type, read_value(value, type))
+
+
+def _as_meant(value: Any, column: Type) -> Any:
+    """A form or a parameter gives `9.50` and `true` as text, which must not make a column text."""
+    if not isinstance(value, str) or column in (STRING, NULL):
+        return value
+    if column.is_number and re.fullmatch(_NUMBER, value):
+        return Decimal(value) if "." in value else int(Decimal(value))
+    if column.kind == "bool" and value in ("true", "false"):
+        return value == "true"
+    return value or None
 
 
 def _type_beside(value: Any, column: Type) -> Type:

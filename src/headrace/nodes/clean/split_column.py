@@ -1,7 +1,8 @@
 from typing import ClassVar, Literal
 
 from headrace.errors import HeadraceError
-from headrace.nodes.choosing import check_free
+from headrace.nodes.choosing import text_in
+from headrace.nodes.naming import check_free
 from headrace.nodes.node import Listing, Node
 from headrace.nodes.settings import Column, Name, setting
 from headrace.nodes.splitting import (
@@ -10,7 +11,7 @@ from headrace.nodes.splitting import (
     Trim,
     separator_words,
     split,
-    text_in,
+    to_split,
     trimmed,
 )
 from headrace.nodes.wording import counted
@@ -57,7 +58,7 @@ class SplitColumn(Node):
 
     def plan(self, table: Relation) -> Relation:
         text = text_in(table.schema, self.column)
-        parts = split(text, literal(self.separator))
+        parts = split(to_split(text, self.separator, self.trim), literal(self.separator))
         names = distinct(self.into) or self._numbered(table, parts)
         others = table.schema.without([] if self.keep_original else [self.column])
         check_free(names, others, "Give the new columns other names.")

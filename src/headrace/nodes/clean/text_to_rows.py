@@ -1,7 +1,8 @@
 from typing import ClassVar
 
 from headrace.errors import HeadraceError
-from headrace.nodes.choosing import check_free
+from headrace.nodes.choosing import text_in
+from headrace.nodes.naming import check_free
 from headrace.nodes.node import Listing, Node
 from headrace.nodes.settings import Column, Name, setting
 from headrace.nodes.splitting import (
@@ -10,7 +11,7 @@ from headrace.nodes.splitting import (
     Trim,
     separator_words,
     split,
-    text_in,
+    to_split,
     trimmed,
 )
 from headrace.plan.expressions import Expr, when
@@ -38,7 +39,7 @@ class TextToRows(Node):
         None,
         advanced=True,
     )
-    name: Name | None = setting(
+    output_column: Name | None = setting(
         "New column", "Leave it empty to put the parts in the column itself", None
     )
     trim: Trim = True
@@ -49,10 +50,10 @@ class TextToRows(Node):
 
     def plan(self, table: Relation) -> Relation:
         text, separator = text_in(table.schema, self.column), self._separator(table.schema)
-        name = self.name or self.column
+        name = self.output_column or self.column
         check_free([name], table.schema.without([self.column]), "Give the new column another name.")
         working = unused("parts", table.schema)
-        parts = split(text, separator)
+        parts = split(to_split(text, self.separator, self.trim), separator)
         if self.separator_column is not None:
             # At an empty separator, engines would split off each character.
             parts = when(ne(separator, ""), parts)

@@ -4,7 +4,8 @@ from headrace.errors import HeadraceError
 from headrace.formula import FormulaError, parse_formula
 from headrace.formula.rewriting import columns_in, readable
 from headrace.formula.tokens import FormulaSyntaxError
-from headrace.nodes.choosing import OfType, check_free, of_type
+from headrace.nodes.choosing import OfType, of_type
+from headrace.nodes.naming import check_free
 from headrace.nodes.node import Listing, Node
 from headrace.nodes.settings import Column, Formula, Hint, TypeName, setting
 from headrace.plan.casts import cast

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Annotated, ClassVar, Literal
 
-from headrace.errors import HeadraceError, listed
+from headrace.errors import HeadraceError, listed, unknown
 from headrace.formula.rewriting import readable
-from headrace.nodes.choosing import OfType, of_type
+from headrace.nodes.choosing import OfType, of_type, text_in
 from headrace.nodes.node import Listing, Node
 from headrace.nodes.settings import Column, Formula, Hint, setting
-from headrace.nodes.splitting import text_in, trimmed
+from headrace.nodes.splitting import trimmed
 from headrace.nodes.wording import names
 from headrace.plan.casts import as_text
 from headrace.plan.measures import Request, window
@@ -35,7 +35,8 @@ _CASE_LABELS = {
 class DynamicRename(Node):
     """Rename many columns by a rule: from the first row, by a formula, or with a tidy case.
 
-    The rules apply in the order of the settings. A listed column that is missing is skipped.
+    The rules apply in the order of the settings. A listed column that is missing is skipped, with
+    a warning.
     """
 
     listing: ClassVar = Listing(
@@ -77,6 +78,9 @@ class DynamicRename(Node):
     def plan(self, table: Relation) -> Relation:
         if not (self.first_row or self.expr or self.prefix or self.suffix or self.case != "keep"):
             raise HeadraceError("choose how to rename the columns")
+        for name in self.columns:
+            if name not in table.schema:
+                self.context.warn(unknown("column", name, table.schema))
         wanted = set(self.columns or table.schema)
         old = [name for name in of_type(table.schema, self.of_type) if name in wanted]
         new = self._from_first_row(table, old) if self.first_row and old else old

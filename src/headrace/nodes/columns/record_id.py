@@ -1,6 +1,6 @@
 from typing import ClassVar
 
-from headrace.nodes.choosing import check_free
+from headrace.nodes.naming import check_free
 from headrace.nodes.node import Listing, Node
 from headrace.nodes.settings import Column, Name, setting
 from headrace.nodes.wording import phrase

@@ -1,8 +1,9 @@
+from collections import Counter
 from collections.abc import Iterator
 from typing import ClassVar, Literal
 
 from headrace.errors import HeadraceError, shortened, unknown
-from headrace.nodes.choosing import check_free
+from headrace.nodes.naming import check_free
 from headrace.nodes.node import Listing, Node
 from headrace.nodes.settings import Column, setting
 from headrace.nodes.wording import phrase
@@ -61,7 +62,12 @@ class Unnest(Node):
         while levels and table.schema[self.column].kind == "list":
             table, levels = Explode(table, self.column), levels - 1
         columns = list(self._columns(table.schema.column(self.column), levels, type == STRING))
-        names = distinct(name for name, _ in columns)
+        names = Counter(name for name, _ in columns)
+        if twice := [name for name, count in names.items() if count > 1]:
+            raise HeadraceError(
+                f'two fields of "{self.column}" would both be named "{twice[0]}"',
+                "Open fewer levels, or list the fields to take.",
+            )
         hint = "Rename it first" + ("." if self.with_prefix else ", or turn on with_prefix.")
         check_free(names, table.schema.without([self.column]), hint)
         return in_place_of(table, self.column, dict(columns))

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -9,6 +10,7 @@ from headrace.nodes.node import MAIN, Listing, Node
 from headrace.nodes.quoting import counted, joined, quoted
 from headrace.nodes.settings import Column, Formula, Inapplicable, Name, Settings, Value, setting
 from headrace.nodes.wording import names, shown
+from headrace.plan import expressions
 from headrace.plan import operators as op
 from headrace.plan.casts import as_text
 from headrace.plan.expressions import Expr, is_null, when
@@ -17,7 +19,8 @@ from headrace.plan.relations import Relation, Union, Unpivot
 from headrace.plan.rows import project, select, where, with_columns
 from headrace.plan.schema import Schema, unused
 from headrace.plan.steps import Check
-from headrace.plan.values import literal, literal_beside
+from headrace.plan.types import STRING
+from headrace.plan.values import DECIMAL_SHAPE, literal, literal_beside
 
 _CHECKS = {
     "not_null": "No empty values",
@@ -79,7 +82,7 @@ class Rule(Settings):
 
     def require_complete(self) -> None:
         for key, checks in _USES.items():
-            is_given = getattr(self, key) not in (None, [])
+            is_given = getattr(self, key) not in (None, [], [None])
             if is_given and self.check not in checks:
                 raise Inapplicable(f"{self.check} takes no {key}")
             if not is_given and self.check in checks and key not in ("min", "max"):
@@ -91,11 +94,17 @@ class Rule(Settings):
         """Null for a null, which only not_null objects to."""
         if self.check == "allowed":
             return op.is_in(value, [_constant(v, value) for v in self.values if v is not None])
-        bounds = ((op.ge, self.min), (op.le, self.max))
-        return op.and_(*(test(value, _constant(v, value)) for test, v in bounds if v is not None))
+        given = ((op.ge, self.min), (op.le, self.max))
+        bounds = {test: _constant(v, value) for test, v in given if v is not None}
+        if len(bounds) == 2 and bounds[op.ge].value > bounds[op.le].value:
+            raise HeadraceError(f"min, {shown(self.min)}, is above max, {shown(self.max)}")
+        return op.and_(*(test(value, bound) for test, bound in bounds.items()))
+
+    def has_number_for_bound(self) -> bool:
+        return any(re.fullmatch(DECIMAL_SHAPE, shown(bound)) for bound in (self.min, self.max))
 
 
-def _constant(given: Any, beside: Expr) -> Expr:
+def _constant(given: Any, beside: Expr) -> expressions.Literal:
     if (constant := literal_beside(given, beside.type)).value is None:
         raise HeadraceError(f"an empty text is no {beside.type}")
     return constant
@@ -185,6 +194,11 @@ class Assert(Node):
             read = test.columns()
             yield _Test(rule.words(""), op.not_true(test), [n for n in schema if n in read][:5])
         for name, value in schema.columns(rule.columns).items():
+            if value.type == STRING and rule.has_number_for_bound():
+                self.context.warn(
+                    f'"{name}" is text, so its range is alphabetical: "9" is above "10"\n'
+                    "  To check it as a number, cast it first."
+                )
             try:
                 is_bad = is_null(value) if rule.check == "not_null" else op.not_(rule.admits(value))
             except HeadraceError as error:

@@ -1,4 +1,5 @@
 from decimal import Decimal
+from sys import float_info
 from typing import ClassVar, Literal
 
 from headrace.errors import HeadraceError, listed, unknown
@@ -15,7 +16,7 @@ from headrace.plan.measures import Request, aggregate, window
 from headrace.plan.relations import Assert, Join, Limit, Relation, Sort, SortKey, Union, Unpivot
 from headrace.plan.rows import project, rename, where, with_columns
 from headrace.plan.schema import Schema, distinct, unused
-from headrace.plan.types import BINARY, NULL, STRING, Type
+from headrace.plan.types import BINARY, FLOAT, NULL, STRING, Type
 from headrace.plan.values import literal, read_value
 from headrace.plan.widening import widen, wider
 
@@ -135,9 +136,11 @@ class Compare(Node):
     def _differ(self, a: Expr, b: Expr) -> Expr:
         unequal = op.ne(a, b)
         if self.tolerance and a.type.is_number:
-            gap = op.subtract(a, b)
-            far = op.gt(call("abs", gap.type, gap), literal(Decimal(str(self.tolerance))))
-            unequal = op.and_(unequal, far)
+            gap = _size(op.subtract(a, b))
+            # As floats, 1.01 and 1 are a little more than 0.01 apart.
+            for value in (a, b) if a.type == FLOAT else ():
+                gap = op.subtract(gap, op.multiply(_size(value), float_info.epsilon))
+            unequal = op.and_(unequal, op.gt(gap, literal(Decimal(str(self.tolerance)))))
         return op.coalesce(unequal, op.ne(is_null(a), is_null(b)))
 
     def _by_row(self, rows: Relation, differs: dict[str, Expr]) -> Relation:
@@ -169,6 +172,10 @@ class Compare(Node):
         for name, value in ({"change": rows.schema.column("change")} | columns).items():
             report[free(name, report)] = value
         return project(rows, report)
+
+
+def _size(number: Expr) -> Expr:
+    return call("abs", number.type, number)
 
 
 def _shared_type(name: str, old: Schema, new: Schema) -> Type:

@@ -1,6 +1,7 @@
 from typing import ClassVar, Literal
 
 from headrace.errors import HeadraceError
+from headrace.nodes.choosing import text_in
 from headrace.nodes.naming import free
 from headrace.nodes.node import MAIN, Listing, Node
 from headrace.nodes.settings import Column, Name, RightColumn, Settings, setting
@@ -12,7 +13,6 @@ from headrace.nodes.similarity import (
     IgnoreSpaces,
     Threshold,
     ignored,
-    text_in,
 )
 from headrace.nodes.wording import names
 from headrace.plan.joining import Matching

@@ -1,5 +1,6 @@
 from typing import ClassVar, Literal
 
+from headrace.nodes.choosing import text_in
 from headrace.nodes.naming import free
 from headrace.nodes.node import Listing, Node
 from headrace.nodes.settings import Column, ResultName, setting
@@ -11,7 +12,6 @@ from headrace.nodes.similarity import (
     IgnoreSpaces,
     Threshold,
     ignored,
-    text_in,
 )
 from headrace.plan.relations import Relation
 from headrace.plan.rows import project
