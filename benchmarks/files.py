@@ -3,42 +3,24 @@
 import gzip
 import os
 import shutil
-import subprocess
-import sys
 import time
 from functools import partial
 from pathlib import Path
 
 import polars as pl
-import psutil
 
 import headrace as hr
 from benchmarks.data import tpch
-from benchmarks.timing import medians, report
+from benchmarks.timing import in_new_process, medians, report
 
-FLOW = """
-import sys, time
-from headrace import read_file
-start = time.perf_counter()
-rows = read_file(sys.argv[1]).filter("o_orderdate >= '1995-01-01'")
-rows.compute([{"name": "net", "expr": "o_totalprice * 0.8"}]).write_file("out.csv")
-print(time.perf_counter() - start)
-"""
+
+def row_wise(file: str) -> None:
+    rows = hr.read_file(file).filter("o_orderdate >= '1995-01-01'")
+    rows.compute([{"name": "net", "expr": "o_totalprice * 0.8"}]).write_file("out.csv")
 
 
 def forget() -> None:
     shutil.rmtree(os.environ["HEADRACE_HOME"], ignore_errors=True)
-
-
-def in_new_process(file: str) -> tuple[float, float]:
-    """Seconds, and the most megabytes that it held apart from mapped files."""
-    with subprocess.Popen([sys.executable, "-c", FLOW, file], stdout=subprocess.PIPE) as child:
-        process, most = psutil.Process(child.pid), 0
-        while child.poll() is None:
-            memory = process.memory_info()
-            most = max(most, memory.rss - getattr(memory, "shared", 0))
-            time.sleep(0.01)
-        return float(child.communicate()[0]), most / 1e6
 
 
 def growth(orders: pl.DataFrame) -> None:
@@ -46,7 +28,8 @@ def growth(orders: pl.DataFrame) -> None:
     pl.concat([orders.lazy()] * 10).sink_csv("10.csv")
     forget()
     for title in ("first run", "later runs"):
-        (short, little), (long, much) = map(in_new_process, ("1.csv", "10.csv"))
+        short, little, _ = in_new_process(row_wise, "1.csv")
+        long, much, _ = in_new_process(row_wise, "10.csv")
         report(
             f"Ten times the rows, {title}", {"once": short, "ten times": long}, long / short, None
         )

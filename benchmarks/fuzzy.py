@@ -1,18 +1,13 @@
 """Matching 50,000 names with 50,000, beside the same search in bare RapidFuzz."""
 
 import random
-import resource
-import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
 import polars as pl
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import Matcher
 
 import headrace as hr
-from benchmarks.timing import report
+from benchmarks.timing import in_new_process, report
 
 NAMES = 50_000
 ROUNDS = 2
@@ -54,26 +49,13 @@ def bare(matches: str) -> int:
     return int((matcher.topk(left, score_cutoff=0.8, workers=-1).indices >= 0).sum())
 
 
-def measured(work: Callable[[str], int], matches: str) -> tuple[float, int, int]:
-    """Seconds, the process's most megabytes, and pairs."""
-    start = time.perf_counter()
-    pairs = work(matches)
-    seconds = time.perf_counter() - start
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024, pairs
-
-
 def main() -> None:
     write_names()
-    # A process for each, so that its memory is its own.
-    with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for matches in ("best", "all"):
-            rounds = [
-                [pool.submit(measured, work, matches).result() for work in (ours, bare)]
-                for _ in range(ROUNDS)
-            ]
-            own, other = (min(runs) for runs in zip(*rounds, strict=True))
-            times = {"Headrace": own[0], "RapidFuzz": other[0]}
-            report(f"Fuzzy match, {matches} matches", times, own[0] / other[0], 1.5)
-            verdict = "met" if own[1] < 1000 else "MISSED"
-            print(f"    {own[1]:,} MB (target 1,000: {verdict}), RapidFuzz {other[1]:,} MB")
-            print(f"    {own[2]:,} pairs, RapidFuzz {other[2]:,}")
+    for matches in ("best", "all"):
+        rounds = [[in_new_process(work, matches) for work in (ours, bare)] for _ in range(ROUNDS)]
+        own, other = (min(runs) for runs in zip(*rounds, strict=True))
+        times = {"Headrace": own[0], "RapidFuzz": other[0]}
+        report(f"Fuzzy match, {matches} matches", times, own[0] / other[0], 1.5)
+        verdict = "met" if own[1] < 1000 else "MISSED"
+        print(f"    {own[1]:,.0f} MB (target 1,000: {verdict}), RapidFuzz {other[1]:,.0f} MB")
+        print(f"    {own[2]:,} pairs, RapidFuzz {other[2]:,}")
