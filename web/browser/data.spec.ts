@@ -101,3 +101,11 @@ test("a join warns when rows multiply, and shows what did not match", async ({ e
   await editor.button("Show the 2 unmatched left rows").click();
   await editor.expectColumn(2, ["30", "7"]);
 });
+
+test("a sample without a seed says that its rows change, until it has one", async ({ editor }) => {
+  await editor.open([SALES, step("some", "sample", ["sales"], { n: 2 })]);
+  await expect(editor.data).toContainText("“some” has no seed");
+  await editor.settings.getByLabel("Seed").fill("0");
+  await expect(editor.data).toContainText("2 rows");
+  await expect(editor.data).not.toContainText("has no seed");
+});

@@ -7,7 +7,7 @@ import { Button, Segments } from "../../ui/controls";
 import { counted, grouped, words } from "../../ui/format";
 import { Menu } from "../../ui/Menu";
 import { Elapsed, Empty, Failed, Loading, Spinner } from "../../ui/states";
-import { type FlowNode, reach } from "../document";
+import { type Doc, type FlowNode, reach } from "../document";
 import { useNodeInfo, useRowCount, useSubject } from "../queries";
 import { select, setEditor, useEditor, useNodeCheck } from "../store";
 import { ProfileTab } from "./ProfileTab";
@@ -31,6 +31,7 @@ export function NodeRows({
   const isProfile = useEditor(({ tab }) => tab === "profile");
   const fingerprint = useNodeCheck(node.id)?.fingerprint;
   const checked = useEditor(({ checked }) => checked);
+  const unseeded = useEditor(({ doc }) => unseededSample(doc, node.id));
   const client = useQueryClient();
   const [cancelled, setCancelled] = useState<typeof subject>();
   const queryKey = ["preview", subject];
@@ -86,6 +87,11 @@ export function NodeRows({
         {warning}
       </p>
     ));
+  const notes = [...(preview?.notes ?? [])];
+  if (unseeded)
+    notes.push(
+      `“${unseeded}” has no seed, so the count, the profile and a download each draw other rows.`,
+    );
   const failure = query.error && !query.isFetching && (
     <Unavailable node={node} error={query.error} retry={() => query.refetch()} />
   );
@@ -151,7 +157,7 @@ export function NodeRows({
             </Suspense>
           ))}
         {isCurrent &&
-          preview?.notes.map((note) => (
+          notes.map((note) => (
             <p key={note} className="row footnote">
               <Info />
               {note}
@@ -166,6 +172,14 @@ export function NodeRows({
       {busy && <div className="row busy">{busy}</div>}
     </>
   );
+}
+
+function unseededSample(doc: Doc, id: string): string | undefined {
+  const before = reach(doc, id, "before");
+  return doc.nodes.find(
+    ({ id, type, params }) =>
+      before.has(id) && type === "sample" && params.method !== "first" && params.seed == null,
+  )?.id;
 }
 
 /** Why there are no rows: a setting here or further back, or else the server's reason. */
