@@ -9,10 +9,9 @@ import polars as pl
 from headrace.errors import HeadraceError
 from headrace.formats.cells.table import MAX_COLUMNS
 from headrace.formats.doubts import Choice, Note
-from headrace.plan.types import INT_RANGE
+from headrace.plan.json_text import kind_holding
 
 MAX_DEPTH = 30
-_EXACT_IN_FLOAT = range(-(2**53), 2**53 + 1)
 _WORDS = {
     bool: "true or false",
     int: "numbers",
@@ -34,11 +33,8 @@ class _Shape:
     def settle(self) -> type | None:
         if not self.kinds and not self.is_text:
             return None
-        kind = float if self.kinds == {int, float} else next(iter(self.kinds), str)
-        holds = self.largest_int in (_EXACT_IN_FLOAT if kind is float else INT_RANGE)
-        is_mixed = len(self.kinds) > 1 and self.kinds != {int, float}
-        is_bare = kind is dict and not self.fields
-        return str if self.is_text or is_mixed or is_bare or not holds else kind
+        kind = kind_holding(self.kinds, self.largest_int)
+        return str if self.is_text or (kind is dict and not self.fields) else kind
 
 
 class Shapes:
