@@ -141,7 +141,7 @@ def test_results_that_may_be_stale_are_cleared_and_others_kept(formula):
 def test_every_cell_of_an_array_formula_loses_its_result():
     with xlsxwriter.Workbook("a.xlsx") as book:
         tab = book.add_worksheet("Sum")
-        tab.write_array_formula("A1:B2", "{=Data!A2:B3}", None, 7)
+        tab.write_array_formula("A1:B2", "{=Data!A3:B4}", None, 7)
         tab.write("C2", 8)
         tab.write("A3", 9)
     with pytest.warns(hr.HeadraceWarning, match="results are cleared"):
@@ -273,3 +273,49 @@ for n in range(4):
         process.stdin.close()
     assert [process.wait() for process in started] == [0, 0, 0]
     assert values() == {f"{name}{n}": [("n",), (1,)] for name in "abc" for n in range(4)}
+
+
+def test_ranges_that_stop_short_of_the_new_rows_are_named():
+    with xlsxwriter.Workbook("a.xlsx") as book:
+        book.add_worksheet("My data")
+        book.add_worksheet("Short").write_formula("A1", "=SUM('My data'!A2:A3)", None, "")
+        book.add_worksheet("Fine").write_formula(
+            "A1", "=SUM('My data'!A2:A30,'My data'!A:A,'My data'!A1:B1,Short!A1:A2)", None, ""
+        )
+        book.add_chartsheet("Plot").set_chart(chart := book.add_chart({"type": "line"}))
+        chart.add_series({"values": "='My data'!$B$1:$B$3"})
+    update("My data", ROWS.limit(2))
+    short = 'ends at row 4, but a formula on "Short" reads A2:A3, a chart on "Plot" reads B1:B3\n'
+    with pytest.warns(hr.HeadraceWarning, match=short):
+        update("My data")
+
+
+def test_a_replaced_tab_loses_its_print_area_and_filter_and_others_keep_theirs():
+    with xlsxwriter.Workbook("a.xlsx") as book:
+        for tab in map(book.add_worksheet, ("Other", "Data")):
+            tab.print_area("A1:B2")
+            tab.autofilter("A1:B2")
+            tab.repeat_rows(0)
+    update()
+    assert re.findall(rb'localSheetId="(.)"', parts()["xl/workbook.xml"]) == [b"0"] * 3
+    update("Other")
+    assert b"definedNames" not in parts()["xl/workbook.xml"]
+
+
+def test_a_button_among_the_shapes_of_comments_is_never_removed():
+    with xlsxwriter.Workbook("a.xlsx") as book:
+        book.add_worksheet("Data").insert_button("D1", {"macro": "refresh"})
+    with pytest.raises(hr.HeadraceError, match="holds a button"):
+        update()
+
+
+def test_an_empty_table_is_filled_and_a_workbook_without_a_view_gets_one():
+    with xlsxwriter.Workbook("a.xlsx") as book:
+        book.add_worksheet("Data").add_table("A1:B2", {"columns": [{"header": c} for c in "ns"]})
+    found, table = parts(), "xl/tables/table1.xml"
+    found[table] = found[table].replace(b"<table ", b'<table insertRow="1" ')
+    found["xl/workbook.xml"] = re.sub(b"<bookViews>.*</bookViews>", b"", found["xl/workbook.xml"])
+    repack(found)
+    update()
+    assert b"insertRow" not in parts()[table]
+    assert b"<bookViews><workbookView/></bookViews><sheets>" in parts()["xl/workbook.xml"]

@@ -149,3 +149,14 @@ def test_what_cannot_be_written(frame, path, settings, message):
     with pytest.raises(hr.HeadraceError, match=message):
         frame.write_file(path, **settings)
     assert os.listdir() == []
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.json.gz", "a.ndjson", "a.xlsx"])
+def test_a_date_too_far_off_to_spell_is_refused_by_name(name):
+    days = pl.Series([0, 2**31 - 1], dtype=pl.Int32).cast(pl.Date)
+    columns = [days, pl.Series([0, 1 - 2**63]).cast(pl.Datetime("us"))]
+    for column in columns + [days.to_frame("at").to_struct().implode()] * ("json" in name):
+        column.to_frame("until").write_parquet("in.parquet")
+        with pytest.raises(hr.HeadraceError, match='"write_file": the column "until" has a date'):
+            hr.read_file("in.parquet").write_file(name)
+    assert os.listdir() == ["in.parquet"]

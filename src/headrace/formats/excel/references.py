@@ -23,11 +23,12 @@ def column_number(letters: str) -> int:
     return reduce(lambda number, letter: number * 26 + ord(letter) - ord("@"), letters, 0) - 1
 
 
+def column_letters(column: int) -> str:
+    return (column_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
+
+
 def reference(row: int, column: int) -> str:
-    letters = ""
-    while column >= 0:
-        letters, column = chr(ord("A") + column % 26) + letters, column // 26 - 1
-    return f"{letters}{row + 1}"
+    return f"{column_letters(column)}{row + 1}"
 
 
 def parse_area(text: str) -> Area:

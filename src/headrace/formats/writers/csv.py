@@ -14,6 +14,7 @@ from headrace.engines.frames import schema_of
 from headrace.engines.polars.expressions import compile_expression
 from headrace.errors import HeadraceError
 from headrace.formats.sink import cannot_append, cannot_hold
+from headrace.formats.writers.moments import only_spellable
 from headrace.formats.writers.text import copy_lines, opened
 from headrace.plan.casts import as_text
 from headrace.plan.expressions import Column
@@ -70,13 +71,17 @@ class CsvWriter:
     @contextmanager
     def writing(self, draft: BinaryIO, existing: Path | None) -> Iterator[Write]:
         ending = copy_lines(existing, draft) if existing else "\n"
-        yield lambda rows: self.as_text(rows).sink_csv(
+        with only_spellable(lambda rows: self._sink(rows, draft, ending, not existing)) as write:
+            yield write
+
+    def _sink(self, rows: pl.LazyFrame, draft: BinaryIO, ending: str, is_new: bool) -> pl.LazyFrame:
+        return self.as_text(rows).sink_csv(
             draft,
             separator=self.separator,
             line_terminator=ending,
             # In a table of one column, a null would otherwise be an empty line, which readers skip.
             null_value='""' * (len(rows.collect_schema()) == 1),
-            include_header=not existing,
-            include_bom=self.for_spreadsheet and not existing,
+            include_header=is_new,
+            include_bom=self.for_spreadsheet and is_new,
             lazy=True,
         )

@@ -14,6 +14,7 @@ import polars as pl
 
 from headrace.engines.frames import schema_of
 from headrace.errors import HeadraceError
+from headrace.formats.writers.moments import only_spellable
 from headrace.formats.writers.text import BLOCK, copy_lines, opened
 from headrace.plan.protocols import Write
 from headrace.plan.schema import Schema
@@ -36,7 +37,8 @@ class NdjsonWriter:
     @contextmanager
     def writing(self, draft: BinaryIO, existing: Path | None) -> Iterator[Write]:
         ending = copy_lines(existing, draft) if existing else "\n"
-        yield lambda rows: _sink(rows, draft, "", "", ending)
+        with only_spellable(lambda rows: _sink(rows, draft, "", "", ending)) as write:
+            yield write
 
 
 class JsonWriter:
@@ -53,7 +55,9 @@ class JsonWriter:
         else:
             has_items = False
             draft.write(b"[")
-        yield lambda rows: _sink(rows, draft, ",\n" if has_items else "\n", ",\n", "")
+        lead = ",\n" if has_items else "\n"
+        with only_spellable(lambda rows: _sink(rows, draft, lead, ",\n", "")) as write:
+            yield write
         draft.write(b"\n]\n")
 
 

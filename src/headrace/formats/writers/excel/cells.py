@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from headrace.engines.polars.expressions import compile_expression
+from headrace.formats.excel.references import column_letters
 from headrace.formats.writers.excel.styles import Styles
 from headrace.plan.casts import as_text
 from headrace.plan.expressions import Column
@@ -106,7 +107,7 @@ class Cells:
 
     def xml(self, found: Found, row: pl.Expr, styles: Styles) -> pl.Expr:
         """Each cell, given the number of its row as text. A null has none."""
-        start = [pl.lit(f'<c r="{letters(self.position)}'), row]
+        start = [pl.lit(f'<c r="{column_letters(self.position)}'), row]
         if self._is_text or found.get("digits", 0) > _DIGITS:
             return pl.concat_str(*start, *text_cell(self._text(), styles.of("@")))
         is_bool = self.type.kind == "bool"
@@ -165,8 +166,3 @@ def text_cell(text: pl.Expr, style: int) -> list[pl.Expr]:
 def text_length(text: pl.Expr) -> pl.Expr:
     """As Excel counts, in UTF-16."""
     return text.str.len_chars() + text.str.count_matches(r"[\x{10000}-\x{10FFFF}]")
-
-
-def letters(position: int) -> str:
-    """A for 0, AA for 26."""
-    return (letters(position // 26 - 1) if position >= 26 else "") + chr(ord("A") + position % 26)

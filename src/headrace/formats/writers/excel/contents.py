@@ -4,9 +4,8 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import reduce
 
-from headrace.formats.writers.excel.cells import letters
+from headrace.formats.excel.references import column_letters, column_number
 from headrace.formats.writers.excel.package import MAX_HELD, Package, Unreadable
 
 _PREFIX = rb"(?:\w+:)?"
@@ -20,6 +19,8 @@ _ADDRESS = re.compile(rb'\sr="([A-Z]{1,3})(\d{1,7})"')
 _AREA = re.compile(rb'\sref="([A-Z]{1,3})\d+:([A-Z]{1,3})(\d{1,7})"')
 # A formula that can reach a tab without naming it: by INDIRECT, or as in Jan:Dec!A1.
 _ROUNDABOUT = re.compile(r"indirect\(|:[^!:(),\n]{1,64}!")
+# From the header or the first row, down to a row of its own.
+_FROM_THE_TOP = r"(\$?[a-z]{1,3}\$?[12]:\$?[a-z]{1,3}\$?([2-9]|\d{2,7}))(?!\d)"
 _FEATURES = {
     "conditionalFormatting": "conditional formats",
     "dataValidation": "validation rules",
@@ -39,6 +40,8 @@ class Contents:
     has_results: bool = False
     # Which of the names that were looked for its formulas use.
     mentions: set[str] = field(default_factory=set)
+    # For each such name, the ranges on it that start at the top, by the row at which they end.
+    ranges: dict[str, dict[int, str]] = field(default_factory=dict)
     is_roundabout: bool = False
     is_selected: bool = False
     # Its colour, and the name that macros know it by.
@@ -48,7 +51,10 @@ class Contents:
         text = formulas.casefold().replace("''", "'").replace("'!", "!")
         self.has_formulas |= bool(text)
         self.is_roundabout |= bool(_ROUNDABOUT.search(text))
-        self.mentions.update(name for name in names if name in text)
+        for name in (name for name in names if name in text):
+            self.mentions.add(name)
+            found = re.findall(rf"(?<!\w){re.escape(name)}{_FROM_THE_TOP}", text)
+            self.ranges.setdefault(name, {}).update((int(end), area) for area, end in found)
 
 
 # The editor checks a flow at every change.
@@ -95,19 +101,16 @@ def without_results(package: Package, part: str) -> Iterator[bytes]:
     def cleared(cell: re.Match[bytes]) -> bytes:
         if formula := cell[2] or b"":
             if b't="array"' in formula and (area := _AREA.search(formula)):
-                columns = range(_position(area[1]), _position(area[2]) + 1)
-                filled.update(dict.fromkeys(map(letters, columns), int(area[3])))
+                columns = range(
+                    column_number(area[1].decode()), column_number(area[2].decode()) + 1
+                )
+                filled.update(dict.fromkeys(map(column_letters, columns), int(area[3])))
         elif not (at := _ADDRESS.search(cell[1])) or int(at[2]) > filled.get(at[1].decode(), 0):
             return cell[0]
         return re.sub(rb'\s(t|vm)="\w*"', b"", cell[1]) + formula
 
     for rows in _whole_rows(package, part):
         yield (_WITH_VALUE if filled or b't="array"' in rows else _WITH_RESULT).sub(cleared, rows)
-
-
-def _position(column: bytes) -> int:
-    """0 for A, 26 for AA."""
-    return reduce(lambda number, letter: number * 26 + letter - ord("A") + 1, column, 0) - 1
 
 
 def _whole_rows(package: Package, part: str) -> Iterator[bytes]:

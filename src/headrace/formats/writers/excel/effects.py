@@ -1,5 +1,6 @@
 """What replacing one tab does to the workbook around it."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from xml.dom.minidom import Element, Text
 
@@ -37,7 +38,7 @@ class Effects:
         name: str,
         columns: Sequence[str],
     ) -> None:
-        self._package, self._book = package, book
+        self._package, self._book, self._tabs = package, book, tabs
         self.name = next((tab for tab in tabs if tab.casefold() == name.casefold()), name)
         if self.name in tabs and tabs[self.name].kind != "worksheet":
             raise HeadraceError(f'the tab "{self.name}" is not a tab of cells', "Write to another.")
@@ -92,6 +93,32 @@ class Effects:
         if any(link.kind == "origin" for link in self._package.links()):
             yield "the workbook's digital signature will no longer be valid"
 
+    def outgrown(self, height: int) -> Iterator[str]:
+        """Warns of ranges that stop short of that many rows, as a total or a chart then does."""
+        handle = f"{self.name}!".casefold()
+        readers = [(f'a formula on "{tab}"', found) for tab, found in self._others.items()]
+        readers.append(("a defined name", self._defined))
+        for tab, link in self._tabs.items():
+            drawings = self._linked(link.part, "drawing")
+            for chart in (chart for each in drawings for chart in self._linked(each, "chart")):
+                found = contents_of(self._package, chart, frozenset([handle]))
+                readers.append((f'a chart on "{tab}"', found))
+        short = {
+            reader: f"{reader} reads {area.upper().replace('$', '')}"
+            for reader, found in readers
+            for end, area in found.ranges.get(handle, {}).items()
+            if end <= height
+        }
+        if short:
+            yield (
+                f'the tab "{self.name}" now ends at row {height + 1:,}, but '
+                f"{listed(short.values())}\n"
+                "  To take in every row, refer to whole columns or to a table."
+            )
+
+    def _linked(self, part: str, kind: str) -> list[str]:
+        return [link.part for link in self._package.links(part) if link.kind == kind]
+
     def _handles_of(self, tab: str, part: str | None) -> set[str]:
         links = self._package.links(part) if part else []
         tables = (self._table_name(link) for link in links if link.kind == "table")
@@ -137,8 +164,9 @@ class Effects:
 
     def _check_droppable(self, link: Link) -> None:
         for each in self._package.links(link.part) if link.kind == "table" else [link]:
-            if each.kind not in _DROPPED:
-                what = _OBSTACLES.get(each.kind, f"an object ({each.kind})")
+            kind = "control" if self._has_controls(each) else each.kind
+            if kind not in _DROPPED:
+                what = _OBSTACLES.get(kind, f"an object ({kind})")
                 raise HeadraceError(
                     f'the tab "{self.name}" holds {what}, which replacing it would destroy',
                     "Write to another tab, or move that to one.",
@@ -153,6 +181,11 @@ class Effects:
                 "A table stays if it starts at A1, has no totals or calculated columns, and the "
                 f"rows have its columns: {listed(each.getAttribute('name') for each in columns)}.",
             )
+
+    def _has_controls(self, link: Link) -> bool:
+        """Older programs keep buttons only among the shapes of comments, which may not be XML."""
+        blocks = self._package.blocks(link.part) if link.kind == "vmlDrawing" else ()
+        return any(re.search(rb"ObjectType=.(?!Note)\w{4}", block) for block in blocks)
 
     def _affected(self) -> set[str]:
         """This tab and all whose formulas may read it, however indirectly."""

@@ -111,8 +111,9 @@ class WorkbookSink:
         def finish() -> list[str]:
             try:
                 warnings = tab.complete()
-                if all(each.is_complete for each in draft.tabs):
-                    with understanding(self.path):
+                with understanding(self.path):
+                    warnings += draft.workbook.effects(tab.name, tab.names).outgrown(tab.height)
+                    if all(each.is_complete for each in draft.tabs):
                         draft.workbook.save(draft.tabs, draft.file)
             except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
                 raise HeadraceError(f"cannot write {self.path}: {error}") from error

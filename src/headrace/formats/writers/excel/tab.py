@@ -7,16 +7,17 @@ from typing import IO
 import polars as pl
 
 from headrace.errors import HeadraceError, shortened
+from headrace.formats.excel.references import column_letters, reference
 from headrace.formats.sink import cannot_hold
 from headrace.formats.writers.excel.cells import (
     MAX_TEXT,
     Calendar,
     Cells,
-    letters,
     text_cell,
     text_length,
 )
 from headrace.formats.writers.excel.styles import Styles
+from headrace.formats.writers.moments import check_spellable
 from headrace.plan.schema import Schema
 from headrace.plan.types import BINARY
 
@@ -75,6 +76,7 @@ class Tab:
         wanted = [(found, *item) for cells, found in columns for item in cells.measures().items()]
         greatest = [measure.max().alias(str(at)) for at, (*_, measure) in enumerate(wanted)]
         for batch in self._batches() if wanted else ():
+            check_spellable(self.names, batch.drop("row"))
             for (found, key, _), value in zip(wanted, batch.select(greatest).row(0), strict=True):
                 found[key] = max(found.get(key, 0), int(value or 0))
             for cells, found in columns:
@@ -85,7 +87,7 @@ class Tab:
 
     @property
     def last_cell(self) -> str:
-        return f"{letters(len(self.names) - 1)}{self.height + 1}"
+        return reference(self.height, len(self.names) - 1)
 
     @property
     def most_bytes(self) -> int:
@@ -99,7 +101,9 @@ class Tab:
             f'<col min="{at}" max="{at}" width="{cells.width(found)}" customWidth="1"/>'
             for at, (cells, found) in enumerate(columns, 1)
         )
-        names = pl.DataFrame({"name": self.names, "at": map(letters, range(len(self.names)))})
+        names = pl.DataFrame(
+            {"name": self.names, "at": map(column_letters, range(len(self.names)))}
+        )
         heading = text_cell(pl.col("name"), styles.of("@", bold=True))
         header = names.select(pl.concat_str(pl.lit('<c r="'), "at", pl.lit("1"), *heading))
         row = pl.col("row")

@@ -11,7 +11,8 @@ from xml.dom.minidom import Element
 from xml.sax.saxutils import quoteattr
 from zipfile import ZipFile
 
-from headrace.formats.writers.excel.cells import FROM_1900, FROM_1904, letters
+from headrace.formats.excel.references import reference
+from headrace.formats.writers.excel.cells import FROM_1900, FROM_1904
 from headrace.formats.writers.excel.contents import without_results
 from headrace.formats.writers.excel.effects import Effects
 from headrace.formats.writers.excel.package import (
@@ -29,6 +30,8 @@ from headrace.formats.writers.excel.tab import Tab
 
 # What stands before calcPr in a workbook's part. Excel insists on the order.
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")
+# A tab's settings that the workbook's part holds.
+_OF_THE_OLD_CELLS = ("_xlnm._filterdatabase", "_xlnm.print_area", "_xlnm.print_titles")
 
 
 class Workbook:
@@ -62,10 +65,13 @@ class Workbook:
         for tab, effects in zip(tabs, all_effects, strict=True):
             self._put(tab, effects, styles)
         self._have_recalculated()
+        self._have_view()
         package.save(file)
 
     def _put(self, tab: Tab, effects: Effects, styles: Styles) -> None:
         part = effects.part or self._add(tab.name)
+        if effects.part:
+            self._forget_areas(effects.name)
         for link in effects.dropped:
             # A background picture may be another tab's too.
             self._package.unlink(part, link, remove=link.kind not in ("hyperlink", "image"))
@@ -94,6 +100,22 @@ class Workbook:
         tab.setAttribute("xmlns:r", LINKS)
         tab.setAttribute("r:id", link.id)
         return link.part
+
+    def _forget_areas(self, tab: str) -> None:
+        """An old print area would leave new rows off the page."""
+        root, place = self._package.edit(self._part), str(list(self.tabs).index(tab))
+        for names in children(root, "definedNames"):
+            for name in children(names, "definedName"):
+                is_own = name.getAttribute("localSheetId") == place
+                if is_own and name.getAttribute("name").lower() in _OF_THE_OLD_CELLS:
+                    names.removeChild(name)
+            if not children(names, "definedName"):
+                root.removeChild(names)
+
+    def _have_view(self) -> None:
+        """A tab's frozen header refers to the workbook's first view."""
+        if not children(root := self._package.edit(self._part), "bookViews"):
+            append(append(root, "bookViews", children(root, "sheets")[0]), "workbookView")
 
     def _linked(self, kind: str) -> list[Link]:
         return [link for link in self._package.links(self._part) if link.kind == kind]
@@ -138,6 +160,9 @@ def _resize(table: Element, tab: Tab) -> None:
     for old in (*children(table, "sortState"), *children(table, "autoFilter", "filterColumn")):
         assert old.parentNode
         old.parentNode.removeChild(old)
+    # The mark of an empty table, whose last row Excel takes for a blank one to type in.
+    if tab.height and table.hasAttribute("insertRow"):
+        table.removeAttribute("insertRow")
     for each in (table, *children(table, "autoFilter")):
         # A table has a row even when it is empty.
-        each.setAttribute("ref", f"A1:{letters(len(tab.names) - 1)}{max(tab.height, 1) + 1}")
+        each.setAttribute("ref", f"A1:{reference(max(tab.height, 1), len(tab.names) - 1)}")
