@@ -1,4 +1,5 @@
 import datetime as dt
+import gzip
 import re
 from pathlib import Path
 
@@ -40,6 +41,9 @@ SAVED = {
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last line break": CLEAN.rstrip(),
+    "ctrl-z": CLEAN + "\x1a",
+    "filled with nuls": CLEAN.encode("cp1252").rstrip() + bytes(500),
+    "gzipped under a plain name": gzip.compress(CLEAN.encode()),
     "empty lines": "\n" + CLEAN.replace("\n", "\n\n"),
     "rows of separators": CLEAN.replace("\n", "\n,,,,\n"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
@@ -99,6 +103,10 @@ def test_total_row_is_kept_with_a_warning_until_skipped():
         (["01/02/2026", "13/02/2026"], [dt.date(2026, 2, 1), dt.date(2026, 2, 13)]),
         (['="007"', '=""'], ["007", ""]),
         (["3rd April 2026", "Fri, May 1, 2026"], [dt.date(2026, 4, 3), dt.date(2026, 5, 1)]),
+        (["3/4/26", "12/25/26"], [dt.date(2026, 3, 4), dt.date(2026, 12, 25)]),
+        (["03.04.26", "13.04.26", "30.04.26"], [dt.date(2026, 4, day) for day in (3, 13, 30)]),
+        (["25/04/99"], [dt.date(1999, 4, 25)]),
+        (["2026 Mar 14 01:00:00 PM"], [dt.datetime(2026, 3, 14, 13)]),
         (["03APR2026"], [dt.date(2026, 4, 3)]),
         (["13. 1. 2026"], [dt.date(2026, 1, 13)]),
         (
@@ -167,6 +175,12 @@ def test_doubtful_column_stays_text_until_a_setting_decides(cells, warning, sett
     assert same(column(*cells, **setting), expected)
 
 
+@pytest.mark.parametrize("text", ["a,\nx,1\ny,2\n", "a,b,,\nx,p,,see\ny,q,,also\n"])
+def test_header_with_fewer_names_than_its_rows_is_no_title(text):
+    with pytest.warns(hr.HeadraceWarning, match="has no name in the header"):
+        assert read(text)["a"].to_list() == ["x", "y"]
+
+
 def test_every_column_gets_a_name_of_its_own():
     with pytest.warns(hr.HeadraceWarning, match="again in column 2|column 3 has no name"):
         assert read("a,a,,A,*\n1,2,3,4,5\n").columns == ["a", "a_2", "column_3", "A", "*"]
@@ -177,6 +191,20 @@ def test_every_column_gets_a_name_of_its_own():
     [
         ("a,b\n", {}, {"a": [], "b": []}),
         ("a,b\n1\n2,3\n", {}, {"a": [1, 2], "b": [None, 3]}),
+        (
+            "a;b;c\nx;1,5\ny;2,5\nz;3,5;w\n",
+            {},
+            {"a": [*"xyz"], "b": [1.5, 2.5, 3.5], "c": [None, None, "w"]},
+        ),
+        ("1,5;2,5\n", {"has_header": False}, {"column_1": [1.5], "column_2": [2.5]}),
+        ("a,b\n1,2;3\n4,5;6\n", {}, {"a": [1, 4], "b": ["2;3", "5;6"]}),
+        ("a\n1,5\n2\n", {}, {"a": [1.5, 2.0]}),
+        ("Name:,Age\nAnn,1\n", {}, {"Name:": ["Ann"], "Age": [1]}),
+        ("# of items\nNA\n1\n", {"null_values": "NA"}, {"# of items": [None, 1]}),
+        ("a,b\nx,y\nMary Jane,\n", {}, {"a": ["x", "Mary Jane"], "b": ["y", None]}),
+        ("speed,per day\n25000,30000\n", {}, {"speed": [25000], "per day": [30000]}),
+        ("a,2026-01-31\nx,1\n", {}, {"a": ["x"], "2026-01-31": [1]}),
+        ("a,b\n1,x\0y\n2,z\n", {}, {"a": [1, 2], "b": ["x\0y", "z"]}),
         ("a\n1\n\n2\n\n", {}, {"a": [1, None, 2]}),
         ("1,2\n", {"has_header": False}, {"column_1": [1], "column_2": [2]}),
         ("\ufeffa,b\n1,2\n", {"encoding": "UTF8"}, {"a": [1], "b": [2]}),

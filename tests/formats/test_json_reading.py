@@ -110,3 +110,29 @@ def test_document_that_cannot_be_read(text, message):
 def test_deep_nesting_is_refused(save, depth):
     with pytest.raises(hr.HeadraceError, match="is nested"):
         settled(save('{"a": ' + "[" * depth + "]" * depth + "}"))
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ('{"links": [{"rel": "next"}], "data": [{"a": 1}, {"a": null}]}', ["Rows of data"]),
+        ('[{"page": 1}, [{"a": 1}, {"a": null}]]', ["Rows of 1"]),
+        ('[["a"], [1], []]', []),
+        ('[{"a": 1}, null]', []),
+    ],
+)
+def test_rows_as_apis_give_them(text, labels):
+    Path("a.json").write_text(text)
+    assert settled("a.json", *labels).to_dict(as_series=False) == {"a": [1, None]}
+
+
+def test_an_empty_last_page_adds_no_row():
+    Path("1.json").write_text('{"data": [{"a": 1}]}')
+    Path("2.json").write_text('{"data": []}')
+    with pytest.warns(hr.HeadraceWarning, match="empty, and were left out: .?2.json"):
+        assert hr.read_file("*.json").collect().to_dicts() == [{"a": 1}]
+
+
+def test_nested_keys_may_have_any_name(engine):
+    Path("a.json").write_text('[{"s": {"*": 1, "^a$": [{"*": 2, "": 3}]}}]')
+    assert hr.read_file("a.json").collect(engine).item() == {"*": 1, "^a$": [{"*": 2, "": 3}]}

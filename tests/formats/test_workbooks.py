@@ -163,3 +163,15 @@ def test_workbook_that_is_cut_short_or_too_large_is_refused(monkeypatch):
     for name, message in {"cut": "not a whole", "far": "too large", "a": "expands to more"}.items():
         with pytest.raises(hr.HeadraceError, match=message):
             hr.read_file(f"{name}.xlsx").collect()
+
+
+def test_a_number_cell_keeps_its_value_among_text_with_decimal_commas():
+    save(one=[["a", "b"], [1.234, "1,5"], ["2", 2]], two=[["a"], [1.234], ["2,5"]])
+    assert settled("a.xlsx", sheet="one").rows() == [(1.234, 1.5), (2.0, 2.0)]
+    table = settled("a.xlsx", sheet="two")
+    assert table["a"].to_list() == [1.234, 2.5]
+
+
+def test_a_cover_of_two_columns_is_not_the_table():
+    save(Cover=[["Published", "May"], ["Contact", "Ann"]], Data=[["a", "b"], [1, 2]])
+    assert described({"path": "a.xlsx"}).detected["sheet"] == "Data"

@@ -1,18 +1,19 @@
-"""Arrow IPC files and streams, and Avro."""
+"""Arrow IPC files and streams."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import polars as pl
 
 from headrace.engines.frames import schema_of
 from headrace.errors import HeadraceError
 from headrace.formats.memory import remembered
-from headrace.formats.unpacking import unpacked
+from headrace.formats.unpacking import check_expansion, unpacked
 from headrace.formats.versions import FileVersion
 from headrace.plan.schema import Schema
 
@@ -50,39 +51,45 @@ def open_arrow(file: FileVersion, cache: Path) -> ArrowSource:
     """Either kind goes by either name, so its first bytes decide."""
     with (path := unpacked(file, cache)).open("rb") as data:
         is_stream = data.read(6) != b"ARROW1"
+    if is_stream:
+        return copied(file, "Arrow", _stream_batches, cache)
     with _reading(file, "Arrow"):
-        return _copied(file, _read_stream, cache) if is_stream else arrow_source(path, file)
+        return arrow_source(path, file)
 
 
-def _read_stream(data: BinaryIO) -> pl.DataFrame:
+def _stream_batches(data: BinaryIO) -> Iterator[Any]:
     """Polars' own reader drops a batch that is cut short, in silence."""
     pyarrow = import_module("pyarrow")
     try:
-        return pl.DataFrame(pyarrow.ipc.open_stream(data).read_all())
+        # Whole, as its batches may have different dictionaries, and those of a file may not.
+        yield pl.DataFrame(pyarrow.ipc.open_stream(data).read_all()).to_arrow()
     except (pyarrow.ArrowException, OSError) as error:
-        raise pl.exceptions.ComputeError(str(error)) from None
+        raise HeadraceError(str(error)) from None
 
 
-def open_avro(file: FileVersion, cache: Path) -> ArrowSource:
-    with _reading(file, "Avro"):
-        return _copied(file, pl.read_avro, cache)
+def copied(
+    file: FileVersion, format: str, batches: Callable[[BinaryIO], Iterator[Any]], cache: Path
+) -> ArrowSource:
+    """`batches` gives at least one batch or table of PyArrow's."""
 
-
-def _copied(file: FileVersion, read: Callable[..., pl.DataFrame], cache: Path) -> ArrowSource:
     def copy(folder: Path) -> int:
-        with unpacked(file, cache).open("rb") as data:
-            rows = read(data)
-        rows.write_ipc(folder / COPY)
-        return rows.height
+        with unpacked(file, cache).open("rb") as data, (folder / COPY).open("wb") as out:
+            first = next(rest := batches(data))
+            with import_module("pyarrow").ipc.new_file(out, first.schema) as writer:
+                for batch in chain([first], rest):
+                    writer.write(batch)
+                    check_expansion(file.path, file.size, out.tell(), "")
+            return out.tell()
 
-    _, folder = remembered(file, read.__name__, cache, int, copy)
-    return arrow_source(folder / COPY, file)
+    with _reading(file, format):
+        _, folder = remembered(file, format, cache, int, copy)
+        return arrow_source(folder / COPY, file)
 
 
 @contextmanager
 def _reading(file: FileVersion, format: str) -> Iterator[None]:
     try:
         yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+    except (HeadraceError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         reason = str(error).partition("\n")[0]
         raise HeadraceError(f"cannot read {file.path.name} as {format}: {reason}") from None

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from headrace.errors import HeadraceError, listed
 from headrace.formats import Format, format_of
-from headrace.formats.arrow import open_arrow, open_avro
+from headrace.formats.arrow import open_arrow
+from headrace.formats.avro import open_avro
 from headrace.formats.csv import open_csv
 from headrace.formats.doubts import Choice, Empty, Note, Unsettled
 from headrace.formats.excel import open_excel

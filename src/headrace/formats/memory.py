@@ -20,7 +20,7 @@ from headrace.plan.fingerprint import digest
 T = TypeVar("T")
 
 # Raise this when reading changes, so that what an earlier version remembered is not used.
-_READING = 2
+_READING = 3
 _FOUND = "found.json"
 _MOST_BYTES = 5 * 10**9
 _KEPT_SECONDS = 7 * 24 * 3600
@@ -38,11 +38,14 @@ def remembered(
     shelf = _shelf(cache)
     version = digest(_READING, file.size, file.modified, file.changed, file.inode)
     entry = shelf / digest(file.path.resolve(), kind.__name__, question) / version
-    with suppress(OSError, ValueError):
-        os.utime(entry)
-        recalled: T = _adapter(kind).validate_json((entry / _FOUND).read_bytes())
-        return recalled, entry
-    shutil.rmtree(entry, ignore_errors=True) if entry.exists() else file.settled()
+    # Only an entry that was there and is unreadable may go: another process may just have made one.
+    if entry.exists():
+        with suppress(OSError, ValueError):
+            os.utime(entry)
+            recalled: T = _adapter(kind).validate_json((entry / _FOUND).read_bytes())
+            return recalled, entry
+        shutil.rmtree(entry, ignore_errors=True)
+    file.settled()
     _make_room(shelf, entry.parent)
     try:
         entry.parent.mkdir(exist_ok=True)

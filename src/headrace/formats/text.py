@@ -14,6 +14,8 @@ from headrace.formats.versions import FileVersion
 
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _CHUNK = 2**18
+# Old programs end a file with Ctrl-Z, or fill its last block with NULs.
+_END_MARKS = b"\0\x1a"
 # What another code page looks like as Windows-1252: runs of accents, or a symbol inside a word.
 _GARBLED = re.compile(
     r"[^\0-\x7f]{4}|[ÂÃ][\xa0-\xbf]|[A-Za-z][\xa1-\xac\xaf\xb1-\xb3\xb6\xb8\xb9\xbb-\xbf"
@@ -48,8 +50,9 @@ def _decode(name: str, path: Path, given: str | None, folder: Path) -> _Decoded:
     import chardet  # noqa: PLC0415 - slow to import, and not needed for a remembered file
 
     sample = _sample(path)
+    shown = sample if _is_wide(sample) else sample.translate(None, _END_MARKS)
     found = (
-        given or chardet.detect(sample, max_bytes=2**30, include_encodings=_ENCODINGS)["encoding"]
+        given or chardet.detect(shown, max_bytes=2**30, include_encodings=_ENCODINGS)["encoding"]
     )
     if not found:
         raise HeadraceError(f"{name} is not a text file", "If it is, set encoding; else format.")
@@ -57,13 +60,26 @@ def _decode(name: str, path: Path, given: str | None, folder: Path) -> _Decoded:
     try:
         # This also refuses codecs that are not for text, such as zip.
         "a".encode(encoding)
-        is_copied = not codecs.lookup(encoding).name.startswith("utf-8")
+        is_copied = not codecs.lookup(encoding).name.startswith("utf-8") or _ends_in_marks(path)
     except (LookupError, ValueError):
         raise HeadraceError(f'unknown encoding "{encoding}"', about=encoding) from None
     if is_copied or not sample.isascii():
         _transcode(name, path, encoding, folder / "text" if is_copied else None)
     is_guess = not given and encoding in ("cp1252", "windows-1252")
     return _Decoded(encoding, is_copied, _doubts(sample, encoding) if is_guess else [])
+
+
+def _is_wide(sample: bytes) -> bool:
+    """Whether its NULs are those of UTF-16 or of a binary file, and not a few stray ones."""
+    text = sample.rstrip(_END_MARKS)
+    has_mark = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return has_mark or text.count(0) > len(text) // 12 or b"\0\n\0" in text
+
+
+def _ends_in_marks(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - 3, 0))
+        return file.read().rstrip(b"\r\n").endswith((b"\0", b"\x1a"))
 
 
 def _sample(path: Path) -> bytes:
@@ -73,7 +89,7 @@ def _sample(path: Path) -> bytes:
         while len(sample) < _CHUNK and (chunk := file.read(_CHUNK)):
             if not chunk.isascii():
                 chunk += file.readline(_CHUNK)
-                sample += chunk if b"\0" in sample else _telling(chunk)
+                sample += chunk if _is_wide(sample) else _telling(chunk)
     return sample
 
 
@@ -83,12 +99,15 @@ def _telling(chunk: bytes) -> bytes:
 
 def _transcode(name: str, path: Path, encoding: str, copy: Path | None) -> None:
     """Without a copy to write, it only checks."""
-    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    decoder, line, end = codecs.getincrementaldecoder(encoding)(), 1, 0
     with path.open("rb") as file, open(copy or os.devnull, "wb") as out:
         try:
             while chunk := file.read(_CHUNK):
                 text = decoder.decode(chunk)
-                out.write(text.encode() if copy else b"")
+                data = text.encode() if copy else b""
+                if kept := data.rstrip(_END_MARKS + b"\r\n"):
+                    end = out.tell() + len(kept)
+                out.write(data)
                 line += text.count("\n")
             decoder.decode(b"", final=True)
         except UnicodeError as error:
@@ -97,6 +116,8 @@ def _transcode(name: str, path: Path, encoding: str, copy: Path | None) -> None:
                 f"cannot read {name} as {encoding}: line {line} has bytes that mean nothing in it",
                 "Set encoding.",
             ) from None
+    if copy and _ends_in_marks(copy):
+        os.truncate(copy, end)
 
 
 def _doubts(sample: bytes, encoding: str) -> list[Note]:

@@ -5,7 +5,6 @@ import zlib
 from pathlib import Path
 
 from headrace.errors import HeadraceError
-from headrace.formats import is_gzipped
 from headrace.formats.memory import remembered
 from headrace.formats.versions import FileVersion
 
@@ -25,9 +24,13 @@ def check_expansion(path: Path, packed: int, expanded: int, hint: str) -> None:
 
 
 def unpacked(file: FileVersion, cache: Path) -> Path:
-    """The file itself, or a copy of what is in it if it is gzipped."""
-    if not is_gzipped(file.path):
-        return file.path
+    """The file itself, or a copy of what is in it if it is gzipped.
+
+    Its first bytes decide, since browsers unpack a download and keep its name, or the reverse.
+    """
+    with file.path.open("rb") as data:
+        if data.read(2) != b"\x1f\x8b":
+            return file.path
     _, folder = remembered(file, "gzip", cache, int, lambda into: _unpack(file.path, into / "data"))
     return folder / "data"
 

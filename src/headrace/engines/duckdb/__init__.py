@@ -111,10 +111,11 @@ def _recast(value: pl.Expr, type: Type, inward: bool) -> pl.Expr:
     target = _held(type) if inward else type
     if type.kind == "struct":
         fields = (
-            _recast(struct_field(value, type, at), inner, inward).alias(target.fields[at][0])
+            _recast(struct_field(value, type, at), inner, inward).alias(str(at))
             for at, (_, inner) in enumerate(type.fields)
         )
-        return pl.when(value.is_not_null()).then(pl.struct(fields))
+        named = pl.struct(fields).struct.rename_fields([name for name, _ in target.fields])
+        return pl.when(value.is_not_null()).then(named)
     return (
         value.cast(pl.Int64).cast(dtype_of(target)) if type.zone else value.cast(dtype_of(target))
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from headrace.errors import shortened
 from headrace.formats.cells.inference import Candidate, is_missing_mark
+from headrace.formats.cells.reading import Reading
 from headrace.formats.cells.readings import reading_named, readings, readings_of
 from headrace.formats.cells.table import YEAR, Record, Table
 from headrace.formats.doubts import Choice, Note
@@ -18,7 +19,8 @@ DATELIKE = re.compile(
     r"|[^\W\d]{3,9}[. ]+[0-9]{1,2}, [0-9]{4})(?:(?:T|,? )[0-9]{1,2}[:.][0-9]{2}.{0,25})?"
 )
 _NAMES_A_DATE = re.compile(
-    r"(?i)(?:^|[^a-z])(?:date|datum|fecha|day)(?:$|[^a-z])|(?:date|datum)$|ed(?:[_ ](?:at|on))?$"
+    r"(?i)(?:^|[^a-z])(?:date|datum|fecha)(?:$|[^a-z])|(?<!up)(?<!candi)(?:date|datum)$"
+    r"|ed[_ ](?:at|on)$|^(?:day|created|updated|modified)$"
 )
 # From 1954 to 2064, as a spreadsheet counts days, or a year, a month and a day run together.
 _DATE_AS_NUMBER = re.compile(
@@ -45,8 +47,12 @@ def _choices(setting: str) -> list[Choice]:
 def ambiguity(column: Candidate, reading: str) -> Note:
     setting = "decimal_mark" if reading_named(reading).type.is_number else "date_order"
     outcome = f"cannot be {column.wanted} yet" if column.wanted else "stays text"
-    message = f'column "{column.name}" {outcome}: "{column.example}" {_AMBIGUITIES[setting][0]}'
-    return Note(message, _AMBIGUITIES[setting][1], _choices(setting), column.name)
+    doubt = (
+        _AMBIGUITIES[setting][0] + ", or year first" * reading_named(reading).may_start_with_year
+    )
+    message = f'column "{column.name}" {outcome}: "{column.example}" {doubt}'
+    choices = _choices(setting) + [_as_text(column.name)] * (not column.wanted)
+    return Note(message, _AMBIGUITIES[setting][1], choices, column.name)
 
 
 def undecided(column: Candidate, found: list[str], options: Options) -> Note:
@@ -172,7 +178,7 @@ def no_header(table: Table, chosen: dict[str, str | None], options: Options) -> 
     if (
         options.header_rows is None
         and not all(YEAR.fullmatch(cell) for cell, _ in named)
-        and all(reading_named(name).admits(cell) or _spells(cell) for cell, name in named)
+        and all(_could_be(cell, reading_named(name)) for cell, name in named)
     ):
         yield Note(
             f'the header has "{named[0][0]}", which looks like data',
@@ -181,6 +187,24 @@ def no_header(table: Table, chosen: dict[str, str | None], options: Options) -> 
                 Choice("It is data", {"has_header": False}),
                 Choice("It is header", {"header_rows": 1}),
             ],
+        )
+
+
+def _could_be(text: str, reading: Reading) -> bool:
+    """A date above numbers names their column."""
+    type = _spells(text)
+    return reading.admits(text) or (type is not None and type.is_number == reading.type.is_number)
+
+
+def far_years(name: str, texts: Sequence[str], reading: Reading) -> Iterator[Note]:
+    """For years of two digits, which are read as 1969 to 2068."""
+    days = filter(None, (re.match(reading.start, text.strip()) for text in texts))
+    for day in [day[0] for day in days if "40" <= day[0][-2:] <= "68"][:1]:
+        yield Note(
+            f'column "{name}" has "{day}", which is read as in 20{day[-2:]}, not 19{day[-2:]}',
+            "Give it a type in types to agree, or list it in text_columns.",
+            [_typed(name, reading.type), _as_text(name)],
+            name,
         )
 
 

@@ -33,7 +33,7 @@ def _days() -> dict[str, str | None]:
     for month in ("%b", "%B"):
         spelled = ("%d M %Y", "%d-M-%Y", "M %d, %Y", "M %d %Y", "%d/M/%Y", "%d. M %Y", "%Y-M-%d")
         days |= dict.fromkeys(format.replace("M", month) for format in spelled)
-    days |= dict.fromkeys(("%d %b %y", "%d%b%Y", "%b. %d, %Y", "%d %B, %Y"))
+    days |= dict.fromkeys(("%d %b %y", "%Y %b %d", "%d%b%Y", "%b. %d, %Y", "%d %B, %Y"))
     for year, marks in (("%Y", ("/", ".", "-", ". ")), ("%y", "/.-")):
         for mark in marks:
             days[f"%d{mark}%m{mark}{year}"] = "day_first"
@@ -52,8 +52,7 @@ def _spelled(day: str, order: str | None, times: Sequence[str]) -> Reading:
         "|".join(map(date_formats.shape, formats)),
         partial(_first_fitting, type, formats),
         choice=("date_order", order) if order else None,
-        # With a short year, 25/04/03 could also start with the year.
-        needs_pin=bool(order) and "%y" in day,
+        may_start_with_year=order == "day_first" and "%y" in day,
         start=date_formats.shape(day),
     )
 

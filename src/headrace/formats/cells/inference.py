@@ -4,6 +4,7 @@ The first rows narrow down the possible readings. The whole file is then checked
 best of them, and any value that does not fit narrows them further.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
@@ -17,6 +18,8 @@ from headrace.plan.values import SPACES
 SAMPLE_ROWS = 100
 # The time of Polars' streaming engine grows with the square of the number of checks.
 _MOST_STREAMED = 2000
+# A monthly or yearly series has few days, and these are the usual ones.
+_REPORTING_DAYS = {1, 15, 28, 29, 30, 31}
 _MISSING_MARKS = {
     "na", "n/a", "n.a.", "null", "none", "-", "--", "\u2013", "\u2014", r"\n", ".", "..", "...",
     ":", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!",
@@ -110,7 +113,9 @@ class Candidate:
                 return contenders[:1]
             own = ("decimal_mark", mark or ("." if best.native and not doubts_points else None))
             contenders = [n for n in contenders if reading_named(n).choice == own] or contenders
-        return contenders * 2 if best.needs_pin and len(contenders) == 1 else contenders
+        if best.may_start_with_year and len(contenders) == 1 and not _ends_with_year(self.texts):
+            return contenders * 2
+        return contenders
 
 
 def candidate(name: str, sample: list[str | None], options: Options) -> Candidate:
@@ -121,6 +126,14 @@ def candidate(name: str, sample: list[str | None], options: Options) -> Candidat
         if not reading.choice or getattr(options, reading.choice[0]) in (None, reading.choice[1])
     ]
     return Candidate(name, wanted, allowed, sample)
+
+
+def _ends_with_year(dates: list[str]) -> bool:
+    """Whether dates such as 25/04/03 do: no day is that high, or days vary far more than years."""
+    parts = [re.findall("[0-9]+", date) for date in dates]
+    firsts, lasts = ({int(part[at]) for part in parts if part} for at in (0, 2))
+    varies = len(firsts) > len(lasts) + 1 and not lasts <= _REPORTING_DAYS
+    return varies or not lasts <= set(range(1, 32))
 
 
 def _with_rival(names: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -60,6 +60,8 @@ class Grid:
     known: Mapping[str, str | None] = field(default_factory=dict)
     # The decimal mark if no column shows it.
     presumed_mark: str | None = None
+    # The decimal mark of columns whose number cells were spelled with it, and so is not in doubt.
+    marks: Mapping[str, Literal[".", ","]] = field(default_factory=dict)
 
 
 def is_blank() -> pl.Expr:
@@ -112,7 +114,9 @@ class _Survey:
         }
 
     def _options_for(self, key: str) -> Options:
-        return replace(self.options, types={}) if self._is_text(key) else self.options
+        mark = self.options.decimal_mark or self.grid.marks.get(key)
+        types = {} if self._is_text(key) else self.options.types
+        return replace(self.options, types=types, decimal_mark=mark)
 
     def _is_text(self, key: str) -> bool:
         wanted = self.options.types.get(self.names[key])
@@ -214,8 +218,11 @@ class _Survey:
             self.notes += [] if reading else advice.stored_as_text(name, texts)
         else:
             reading = self._inferred(self.columns[key], mark, advises)
-        if reading and name not in self.options.types and reading_named(reading).type.is_number:
-            self.notes += advice.dates_as_numbers(name, texts, reading_named(reading).type)
+        if reading and name not in self.options.types:
+            if (found := reading_named(reading)).type.is_number:
+                self.notes += advice.dates_as_numbers(name, texts, found.type)
+            elif "%y" in reading:
+                self.notes += advice.far_years(name, texts, found)
         return reading
 
     def _inferred(self, column: Candidate, mark: str | None, advises: bool) -> str | None:
@@ -226,6 +233,6 @@ class _Survey:
             raise advice.undecided(column, found, self.options).of(self.grid.place)
         if found:
             self.notes.append(advice.ambiguity(column, found[0]))
-        elif advises and not any(column.misfit in record.cells for record in self.grid.footer):
+        elif advises and not any(column.misfit in record.filled for record in self.grid.footer):
             self.notes += advice.why_text(column)
         return None

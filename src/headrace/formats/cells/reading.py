@@ -27,8 +27,8 @@ class Reading:
     native: bool = False
     # The setting and the value that this reading stands for, if the opposite value has one too.
     choice: tuple[str, str] | None = None
-    # Whether it may be used only once that setting is pinned.
-    needs_pin: bool = False
+    # As 25/04/03 may, and 04/25/03 may not.
+    may_start_with_year: bool = False
     # A narrower shape, of which every value is sure to parse.
     proof: str | None = None
     # What the shape starts with. Many readings share one, and so need not be compiled.

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice, pairwise, takewhile
+from itertools import islice, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from headrace.errors import HeadraceError
+from headrace.formats.cells.inference import is_missing_mark
 from headrace.formats.doubts import Choice, Empty, Note
 from headrace.formats.options import Options
 
@@ -15,6 +16,7 @@ MAX_COLUMNS = 20_000
 SAMPLE_RECORDS = 200
 _NUMBER = re.compile(r"\s*[-+]?[0-9][0-9.,/:-]*\s*")
 YEAR = re.compile(r"\s*(?:19|20)[0-9]{2}\s*")
+_MOST_TITLES = 20
 _TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt):?")
 
 
@@ -64,7 +66,7 @@ def find_table(
         return Table([""] * width, sample[0].first_line - 1, sample[0].first_line - 1)
     height = options.header_rows or 1
     is_placed = options.skip_rows is not None or options.range
-    titles = 0 if is_placed else _title_count(sample, height)
+    titles = 0 if is_placed else _title_count(sample, height) or _prose_count(sample, height)
     rows = sample[titles : titles + height]
     if titles:
         notes.append(_title_note(sample[titles - 1], rows[0], unit, height))
@@ -79,6 +81,12 @@ def _title_note(above: Record, header: Record, unit: str, height: int) -> Note:
         settings = {"skip_rows": above.first_line - 1, "header_rows": height + 1}
         choices.append(Choice(f"Add {unit} {above.first_line} to the header", settings))
         hint += " For a header of several rows, set header_rows."
+    if len(above.cells) >= header.extent:
+        choices.append(
+            Choice(f"Start at {unit} {above.first_line}", {"skip_rows": above.first_line - 1})
+        )
+    elif above.first_line == 1 and len(above.cells) == 1 and "\t" not in header.text:
+        choices.append(Choice("It has one column", {"separator": "\t", "skip_rows": 0}))
     return Note(
         f"the header was found on {unit} {line}; what is above it was left out", hint, choices
     )
@@ -87,6 +95,47 @@ def _title_note(above: Record, header: Record, unit: str, height: int) -> Note:
 def _has_numbers(record: Record) -> bool:
     """Years do not count, as they often name columns."""
     return any(_NUMBER.fullmatch(cell) and not YEAR.fullmatch(cell) for cell in record.filled)
+
+
+def _gaps(records: Sequence[Record]) -> list[bool]:
+    """Whether an empty line follows each record but the last."""
+    return [after.first_line > record.last_line + 1 for record, after in pairwise(records)]
+
+
+def _words(record: Record) -> int:
+    return len(record.filled[0].split())
+
+
+def _is_header(records: Sequence[Record]) -> bool:
+    """Whether the first names every column, and one of those has only numbers or dates."""
+    first, *below = records
+    if _has_numbers(first) or len(first.filled) < first.extent:
+        return False
+    columns = zip_longest(*(record.cells for record in below[:_MOST_TITLES]), fillvalue="")
+    return any(
+        any(cells) and all(map(_NUMBER.fullmatch, filter(None, cells)))
+        for name, cells in zip(first.cells, columns, strict=False)
+        if any(map(str.isalpha, name)) and not is_missing_mark(name)
+    )
+
+
+def _prose_count(records: list[Record], height: int) -> int:
+    """Titles that are as wide as the table, as it has one column or they hold its separator."""
+    gaps = _gaps(records)
+    count = len(list(takewhile(_is_prose, records[:-1][:_MOST_TITLES])))
+    if gaps[:2] == [True, False] and not count:
+        count = 1
+        is_lone = all(record.extent == 1 for record in records) and not any(gaps[1:])
+        if is_lone and _words(records[0]) > max(map(_words, records[1:])) + 1:
+            return 1
+    return count if count and height == 1 and _is_header(records[count:]) else 0
+
+
+def _is_prose(record: Record) -> bool:
+    """As in `Sales, by region`, or a comment."""
+    first, *others = record.filled
+    is_comment = first.startswith("#") and " " in first.strip()
+    return is_comment or (bool(others) and all(cell.startswith(" ") for cell in others))
 
 
 def _title_count(records: list[Record], height: int) -> int:
@@ -100,21 +149,30 @@ def _title_count(records: list[Record], height: int) -> int:
     if 2 * sum(len(record.cells) > 1 for record in below) < max(len(below), 1):
         return 0
     is_data = _has_numbers(first)
-    gaps = [after.first_line > record.last_line + 1 for record, after in pairwise(records)]
+    gaps, is_header = _gaps(records), height == 1 and _is_header(records[at:])
     last_gap = max((before for before in range(at) if gaps[before]), default=-1)
 
     def is_title(before: int) -> bool:
         record = records[before]
-        if _is_label(record) or (before <= last_gap and (last_gap < at - 1 or not is_data)):
+        if before <= last_gap and (last_gap < at - 1 or not is_data):
             return True
+        # Right above two columns, `Name:,Age` and `name,` are headers if no better one follows.
+        may_head = at == 1 and width == 2 <= len(record.cells)
+        if _is_label(record):
+            return not may_head or is_header or any(map(str.isdigit, record.filled[1]))
         if len(record.filled) == 1:
-            return not all(map(_NUMBER.fullmatch, first.filled))
+            return not (all(map(_NUMBER.fullmatch, first.filled)) or (may_head and is_data))
+        if is_header:
+            return True
+        # Past an empty column there are notes, which make rows wider than their header.
+        if not any("".join(r.cells[record.extent :][:1]).strip() for r in records[at:]):
+            return False
         is_narrow = len(record.cells) < width or 2 * len(record.filled) <= width
         return is_narrow and (not is_data or (before < at - 1 and height == 1))
 
     titles = len(list(takewhile(is_title, range(at))))
     if height == 1:
-        return titles
+        return titles and titles + _prose_count(records[titles:], height)
     # The upper rows of a header are as sparse as titles, so count back from its last row.
     adjoining = takewhile(lambda top: not gaps[top], range(titles - 1, -1, -1))
     upper = takewhile(lambda top: records[top].extent > 1, adjoining)
@@ -178,7 +236,12 @@ def _are_remarks(rows: list[Record], count: int) -> bool:
     body, first = rows[:-count], rows[-count]
     if any(len(record.filled) == 1 for record in body):
         return False
-    gaps = [after.first_line > record.last_line + 1 for record, after in pairwise(body)]
-    is_apart = first.first_line > body[-1].last_line + 1 and not any(gaps)
-    words = max(len(record.filled[0].split()) for record in body)
-    return is_apart or any(len(r.filled[0].split()) > words for r in rows[-count:])
+    if _NUMBER.fullmatch(first.filled[0]):
+        return False
+    *gaps, is_apart = _gaps([*body, first])
+    if (is_apart and not any(gaps)) or (
+        first.extent == 1 and all(_NUMBER.fullmatch(record.cells[0]) for record in body)
+    ):
+        return True
+    words = max(map(_words, body))
+    return any(_words(r) > words + (0 if ": " in r.filled[0] else 2) for r in rows[-count:])

@@ -24,6 +24,7 @@ _TAIL_BYTES = 2**14
 _MOST_COMMENTS = 10_000
 _MARKS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _COMMENT = re.compile(r"#(?:[#\s]|$)")
+_AMOUNT = r"-?(?!(?:19|20)[0-9]{2},(?:19|20)[0-9]{2}\b)[0-9][0-9.]*,[0-9]+"
 
 csv.field_size_limit(min(sys.maxsize, 2**31 - 1))
 
@@ -107,10 +108,11 @@ def find_dialect(name: str, path: Path, options: Options, notes: list[Note]) -> 
         skip = 1 if named else _comment_count(head, notes)
     sample = _outline(head[skip:], options.quote)
     separator = options.separator or (named and named[1])
-    if not separator and suffix_of(Path(name)) in (".tsv", ".tab") and "\t" in "".join(sample):
-        separator = "\t"
+    is_tabbed = suffix_of(Path(name)) in (".tsv", ".tab") and "\t" in "".join(sample)
+    if not separator and (is_tabbed or (options.has_header and _is_one_amount(sample))):
+        separator = "\t" if is_tabbed else ";"
     elif not separator:
-        separator = _separator(rows := _without_titles(sample))
+        separator = _separator(rows := _without_titles(_without_decimal_commas(sample)))
         notes += _rival_notes(rows, separator)
     if separator == options.quote:
         raise HeadraceError(f"{separator} cannot be both the separator and the quote")
@@ -143,6 +145,22 @@ def _outline(lines: list[str], quote: str) -> list[str]:
         value = f"{quote}[^{quote}]*+(?:{quote * 2}[^{quote}]*+)*+{quote}"
         text = re.sub(rf"(?<![\w{quote}]){value}(?!\w)", quote * 2, text)
     return [line for line in text.split("\n") if line.strip()][:SAMPLE_RECORDS]
+
+
+def _is_one_amount(lines: list[str]) -> bool:
+    """A name above numbers such as 1,5, which need no quotes where semicolons are the custom."""
+    rows = [line.strip() for line in lines[1:] if not _MARKS.keys().isdisjoint(line)]
+    is_named = bool(rows) and _MARKS.keys().isdisjoint(lines[0])
+    others = (line for line in lines[1:] if "," not in line)
+    are_numbers = all(re.fullmatch(r"[-0-9.\s]+", line) for line in others)
+    return is_named and are_numbers and all(re.fullmatch(_AMOUNT, row) for row in rows)
+
+
+def _without_decimal_commas(lines: list[str]) -> list[str]:
+    """They would pass for separators, unless some line is split by nothing but commas."""
+    if any(_MARKS.keys() & set(line) == {","} for line in lines):
+        return lines
+    return [re.sub(rf"(?<![^;\t|]){_AMOUNT}(?![^;\t|])", "0", line) for line in lines]
 
 
 def _without_titles(lines: list[str]) -> list[str]:
@@ -181,6 +199,10 @@ def _is_spaced(lines: list[str], separator: str, quote: str) -> bool:
 
 
 def _separator(lines: list[str]) -> str:
+    # Starting the sniffer takes longer than reading a small file.
+    marks = _MARKS.keys() & set("".join(lines))
+    if len(marks) == 1 and (only := marks.pop()) in lines[0]:
+        return only
     import duckdb  # noqa: PLC0415 - slow to import, and not needed for a remembered file
 
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:

@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, Literal
 
 from headrace.formats.cells.advice import DATELIKE
 from headrace.formats.cells.layout import Grid
@@ -18,6 +18,7 @@ from headrace.formats.options import Options
 _LARGEST_INT = 10**15
 # The reader leaves a duration in an ods file as this text, if it is not a time of day.
 _ODS_DURATION = re.compile(r"(-?)PT([0-9]+)H([0-9]{2})M([0-9.]+)S")
+_DECIMAL_COMMA = re.compile(r"\s*-?[0-9.]+,(?:[0-9]{1,2}|[0-9]{4,})\s*")
 
 
 def _number(value: float) -> str:
@@ -59,14 +60,14 @@ def grid_of(place: str, sheet: Sheet, options: Options, notes: list[Note]) -> Gr
     may_have_footer = options.skip_footer is None and area.bottom >= len(sheet.rows)
     last = list(islice(records(max(start, end - SAMPLE_RECORDS)), SAMPLE_RECORDS * may_have_footer))
     notes += _merge_notes(sheet.merged, Area(start, area.left, end - 1, area.right))
-    known, has_fractions = {}, False
+    known, marks = {}, {}
     for at in range(len(table.header)):
         values = _filled(rows[start:end], at, options.null_values)
         kinds = set(map(type, values))
         if reading := _reading(kinds, values, options):
             known[str(at)] = None if reading == "text" else reading
-        else:
-            has_fractions |= any(type(value) is float and value % 1 for value in values)
+        if any(type(value) is float and value % 1 for value in values):
+            marks[str(at)] = _mark(rows[start:end], at, options)
     rows = rows[:end]
     return Grid(
         place,
@@ -75,7 +76,8 @@ def grid_of(place: str, sheet: Sheet, options: Options, notes: list[Note]) -> Gr
         lambda: records(start),
         footer_of(last, table),
         known=known,
-        presumed_mark="." if has_fractions else None,
+        presumed_mark="." if "." in map(marks.get, marks.keys() - known.keys()) else None,
+        marks=marks,
     )
 
 
@@ -98,6 +100,17 @@ def _filled(rows: list[list[Any]], column: int, null_values: Sequence[str]) -> l
                 value = row[column] = -value if match[1] else value
         values.append(value)
     return values
+
+
+def _mark(rows: list[list[Any]], column: int, options: Options) -> Literal[".", ","]:
+    """Where text in a column has decimal commas, its number cells are given them too."""
+    texts = (row[column] for row in rows if type(row[column]) is str)
+    if options.decimal_mark or not any(map(_DECIMAL_COMMA.fullmatch, texts)):
+        return options.decimal_mark or "."
+    for row in rows:
+        if type(row[column]) is float:
+            row[column] = _number(row[column]).replace(".", ",")
+    return ","
 
 
 def _reading(kinds: set[type], values: list[Any], options: Options) -> str | None:

@@ -1,5 +1,6 @@
 """Opening a workbook, and getting a sheet's values as the person who saved it sees them."""
 
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 
 # A sheet is held in memory while it is first read.
 MAX_BYTES = 2 * 10**9
+_COVER = re.compile(
+    r"(?i)(cover|title)([ _]?(sheet|page))?|(table[ _]of[ _])?contents|read[ _]?me|about|notes"
+    r"|metadata|instructions"
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,11 @@ class Workbook:
         if len(self.visible) == 1:
             return dict.fromkeys(self.visible, True)
         loaded = map(self.book.get_sheet_by_name, self.visible)
-        return {sheet.name: min(sheet.height, sheet.width) > 1 for sheet in loaded if sheet.height}
+        return {
+            sheet.name: min(sheet.height, sheet.width) > 1 and not _COVER.fullmatch(sheet.name)
+            for sheet in loaded
+            if sheet.height
+        }
 
     def sheet(self, name: str, notes: list[Note]) -> Sheet:
         loaded = self.book.get_sheet_by_name(name)

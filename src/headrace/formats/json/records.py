@@ -4,12 +4,14 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from headrace.errors import HeadraceError, listed, shortened
+from headrace.formats.cells.table import column_names
 from headrace.formats.doubts import Choice, Note, Unsettled
 from headrace.formats.opened import Rejects
 from headrace.formats.options import Options
@@ -18,6 +20,8 @@ from headrace.formats.options import Options
 MAX_DOCUMENT_BYTES = 10**9
 _SPACE = re.compile(r"[ \t\r\n]*")
 _MOST_CHOICES = 5
+# What APIs call their list of rows.
+_ROWS = ("data", "results", "records", "rows", "features")
 # A whole number that a float would round, half a character, or very deep nesting.
 _NOT_PLAIN = (
     r"[:,\[]\s*-?[0-9]{16,}\s*[,}\]]|\\u[dD][89abAB]..(?:[^\\]|\\[^u])|(?:[\[{][^\]}\[{]*){30}"
@@ -35,7 +39,18 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_unrepeated, strict=False)
 
 
 def _as_record(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {"value": value}
+    return value if isinstance(value, dict) else {} if value is None else {"value": value}
+
+
+def _as_records(value: Any, options: Options, notes: list[Note]) -> list[dict[str, Any]]:
+    """Lists under a list of names are a table, as a spreadsheet's API gives it."""
+    items = value if isinstance(value, list) else [value]
+    if len(items) > 1 and all(isinstance(i, list) and len(i) <= len(items[0]) for i in items):
+        header, *rows = items
+        if options.has_header and header and all(isinstance(name, str) for name in header):
+            names = column_names(header, notes).values()
+            return [dict(zip_longest(names, row)) for row in rows]
+    return list(map(_as_record, items))
 
 
 def is_plain(path: Path) -> bool:
@@ -75,7 +90,7 @@ def document(
     if route is None and len(values) == 1 and (route := _find_records(values[0], notes)):
         detected["record_path"] = route
     values = [_at(name, value, route or ".") for value in values]
-    return [_as_record(item) for v in values for item in (v if isinstance(v, list) else [v])]
+    return [record for value in values for record in _as_records(value, options, notes)]
 
 
 def _documents(name: str, text: str) -> Iterator[Any]:
@@ -92,23 +107,31 @@ def _documents(name: str, text: str) -> Iterator[Any]:
         yield value
 
 
+def _members(value: Any) -> dict[str, Any]:
+    """An object's, or by position those of a list such as `[{"page": 1}, [rows]]`."""
+    if isinstance(value, list) and list(map(type, value)) == [dict, list]:
+        return {str(at): item for at, item in enumerate(value)}
+    return value if isinstance(value, dict) else {}
+
+
 def _lists(value: Any, route: str = "") -> Iterator[str]:
     """The routes to lists of objects."""
-    for key, inner in value.items() if isinstance(value, dict) else ():
-        if isinstance(inner, list) and inner and all(isinstance(item, dict) for item in inner):
+    for key, inner in _members(value).items():
+        may_be_rows = isinstance(inner, list) and (inner or (not route and key in _ROWS))
+        if may_be_rows and all(isinstance(item, dict) for item in inner):
             yield route + key
         yield from _lists(inner, f"{route}{key}.")
 
 
 def _find_records(value: Any, notes: list[Note]) -> str | None:
-    if not (routes := list(_lists(value))):
+    if not (routes := sorted(_lists(value), key=lambda route: route not in _ROWS)):
         return None
     choices = [
         Choice(f"Rows of {route}", {"record_path": route}) for route in routes[:_MOST_CHOICES]
     ]
     choices.append(Choice("One row", {"record_path": "."}))
     hint = 'Set record_path to the list that has the rows, or to "." for all of it as one row.'
-    if len(routes) > 1:
+    if len(routes) > 1 and sum(route in _ROWS for route in routes) != 1:
         notes.append(
             Note(f"it is read as one row, but holds lists: {listed(routes)}", hint, choices)
         )
@@ -123,11 +146,9 @@ def _at(name: str, value: Any, route: str) -> Any:
     """A key may hold points itself, so the longest that fits is taken."""
     rest = "" if route == "." else route
     while rest:
-        keys = (
-            [k for k in value if f"{rest}.".startswith(f"{k}.")] if isinstance(value, dict) else []
-        )
-        if not keys:
-            hint = f"Its keys there: {listed(value)}." if isinstance(value, dict) else ""
+        value = _members(value)
+        if not (keys := [key for key in value if f"{rest}.".startswith(f"{key}.")]):
+            hint = f"Its keys there: {listed(value)}." if value else ""
             raise HeadraceError(f'{name} has nothing at "{route}"', hint, about=route)
         key = max(keys, key=len)
         value, rest = value[key], rest[len(key) + 1 :]

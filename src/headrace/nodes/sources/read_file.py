@@ -81,8 +81,11 @@ class ReadFile(Node):
         "Lines above the header", "Such as a title; detected by default", None, ge=0, le=10**6
     )
     skip_footer: int | None = _cells("Rows to skip at the end", "Such as a grand total", None, ge=0)
-    has_header: bool = _cells(
-        "First row has the names", "If off, the columns are `column_1` and so on", True
+    has_header: bool = _more(
+        "First row has the names",
+        "If off, the columns are `column_1` and so on",
+        True,
+        when={"format": [None, "csv", "excel", "json"]},
     )
     header_rows: int | None = _cells(
         "Rows of the header", "Several are joined into names such as `2026 Q1`", None, ge=1, le=20
