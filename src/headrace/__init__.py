@@ -7,28 +7,51 @@ from headrace.errors import HeadraceError, HeadraceWarning
 
 if TYPE_CHECKING:
     from headrace.flow.problems import Problem
+    from headrace.frame.catalog import (
+        CatalogTable,
+        catalog_table,
+        catalog_tables,
+        default_schema,
+        read_catalog_table,
+        register_table,
+        write_catalog_table,
+    )
     from headrace.frame.expression import col, lit
     from headrace.frame.frame import Frame
     from headrace.frame.sources import from_dict, list_files, read_file, read_ipc_stream
     from headrace.runtime.flow import Flow, load_flow
 
 __all__ = [
+    "CatalogTable",
     "Flow",
     "Frame",
     "HeadraceError",
     "HeadraceWarning",
     "Problem",
+    "catalog_table",
+    "catalog_tables",
     "col",
+    "default_schema",
     "from_dict",
     "list_files",
     "lit",
     "load_flow",
+    "read_catalog_table",
     "read_file",
     "read_ipc_stream",
+    "register_table",
+    "write_catalog_table",
 ]
 
 # Each name is imported on first use, so that importing Headrace, and --help, are quick.
 _MODULES = {
+    "CatalogTable": "frame.catalog",
+    "catalog_table": "frame.catalog",
+    "catalog_tables": "frame.catalog",
+    "default_schema": "frame.catalog",
+    "read_catalog_table": "frame.catalog",
+    "register_table": "frame.catalog",
+    "write_catalog_table": "frame.catalog",
     "Problem": "flow.problems",
     "col": "frame.expression",
     "lit": "frame.expression",

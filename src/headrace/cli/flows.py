@@ -48,7 +48,7 @@ def run_flow(session: Session) -> None:
     with progress(status):
         run(session, lambda problem: say(f"warning: {problem}"), outputs.extend)
     for output in outputs:
-        print(f"{output.node}: wrote {counted(output.rows, 'row')} to {output.target}")
+        print(output.report)
     say(f"Done in {time.monotonic() - started:.1f} s.")
 
 

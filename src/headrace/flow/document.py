@@ -84,6 +84,16 @@ class FlowFile:
             problems = (str(empty.problem(None, keys, message)) for keys, message in error.faults)
             raise HeadraceError("\n".join(problems)) from None
 
+    @property
+    def identity(self) -> str | None:
+        """What owns its cursors and virtual tables: its id, or else its file."""
+        file = str((self.folder / self.text.name).resolve()) if self.text else None
+        return self.document.id or file
+
+    @property
+    def title(self) -> str:
+        return self.document.name or (self.text.name if self.text else "")
+
     def problem(
         self,
         node: str | None,

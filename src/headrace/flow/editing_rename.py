@@ -149,6 +149,8 @@ class _Follower:
             self.resolver,
             lambda _: None,
             step.entry.inputs,
+            step.id,
+            planner.catalog,
         )
         ports = kind.configured(params, context).outputs(tables)
         return {port: table.schema for port, table in ports.items()}

@@ -1,6 +1,6 @@
 """Planning a flow: each node in turn, inputs first, gathering problems on the way."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
@@ -17,6 +17,7 @@ from headrace.flow.text import Keys
 from headrace.nodes import Context, Node, Output, node_class
 from headrace.nodes.node import MAIN
 from headrace.nodes.settings import Settings, SettingsError
+from headrace.nodes.tables import Catalog
 from headrace.plan.graph import walk
 from headrace.plan.protocols import NeedsData, Resolver, Sharing, Sink
 from headrace.plan.relations import Limit, Relation
@@ -37,6 +38,8 @@ class Step:
     sink: Sink | None = None
     # The node whose data must be seen before this one's columns are known.
     waits_for: str | None = None
+    # Whether it has ever waited for its own.
+    needs_data: bool = False
     problems: list[Problem] = field(default_factory=list)
     # The exceptions behind the problems.
     errors: list[HeadraceError] = field(default_factory=list)
@@ -58,6 +61,10 @@ class Step:
         return any(problem.severity == "error" for problem in self.problems)
 
 
+def _no_catalog() -> Catalog:
+    raise HeadraceError("the catalog is not available here")
+
+
 class Planner:
     """The plan of one flow, for one set of parameter values. With `sample`, sources give only
     their development samples. `outside` names the values that came over the network."""
@@ -71,6 +78,9 @@ class Planner:
         outside: Collection[str] = (),
     ) -> None:
         self.flow, self.cache, self.sample, self._outside = flow, cache, sample, outside
+        self.given = values
+        # Whoever has a catalog supplies it.
+        self.catalog: Callable[[], Catalog] = _no_catalog
         self.parameters, self._flow_problems = bind(flow, values)
         self.steps: dict[str, Step] = {}
         # The step that each relation was made by.
@@ -187,7 +197,14 @@ class Planner:
 
         entry, node, contract = step.entry, None, None
         context = Context(
-            self.flow.folder, self.cache, self.parameters, resolver, warn, entry.inputs
+            self.flow.folder,
+            self.cache,
+            self.parameters,
+            resolver,
+            warn,
+            entry.inputs,
+            entry.id,
+            self.catalog,
         )
         with self._reporting(step, "type"):
             if entry.type is None:
@@ -226,7 +243,7 @@ class Planner:
         try:
             yield
         except NeedsData:
-            step.waits_for = step.id
+            step.waits_for, step.needs_data = step.id, True
         except RunError:
             raise
         except SettingsError as error:

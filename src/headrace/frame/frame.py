@@ -68,6 +68,10 @@ class Frame:
             raise unknown("port", name, ports)
         return Frame(self._call, name)
 
+    def write_catalog_table(self, table: str, **settings: Any) -> "Frame":
+        """Write a table at once, with the settings of the `write_catalog` node."""
+        return add_node("write_catalog", self, table=table, **settings)
+
     def check(self) -> list[Problem]:
         """What would fail, without running anything."""
         return self._flow().check()
@@ -160,7 +164,9 @@ def _frames_in(argument: Any) -> list[Frame]:
 def _first_setting(kind: type[Node], values: list[Any], named: Container[str]) -> dict[str, Any]:
     if not values:
         return {}
-    setting, field = next(iter(kind.model_fields.items()))
+    fields = kind.model_fields
+    setting = "table" if "table" in fields else next(iter(fields))
+    field = fields[setting]
     if setting in named:
         raise HeadraceError(f"{setting} is given twice")
     if len(values) > 1 and get_origin(field.annotation) is not list:

@@ -12,6 +12,7 @@ from pydantic import PrivateAttr
 from headrace.errors import HeadraceError
 from headrace.formula import Parameters, parse_formula
 from headrace.nodes.settings import Raw, Settings
+from headrace.nodes.tables import Catalog
 from headrace.nodes.wording import names
 from headrace.plan.expressions import Expr
 from headrace.plan.protocols import Resolver, Sink
@@ -35,6 +36,10 @@ class Context:
     resolver: Resolver
     warn: Callable[[str | HeadraceError], None]
     input_names: Sequence[str]
+    # The node's own id.
+    node: str
+    # It is opened only if a node asks for it.
+    catalog: Callable[[], Catalog]
 
 
 @dataclass(frozen=True)

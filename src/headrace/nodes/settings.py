@@ -127,7 +127,7 @@ class Settings(BaseModel):
     def _prepare(cls, raw: Any, info: ValidationInfo) -> Any:
         if not isinstance(raw, dict):
             return raw
-        fields = cls.model_fields
+        fields = {field.alias or name: field for name, field in cls.model_fields.items()}
         return {
             key: _prepared(value, fields[key].rebuild_annotation(), info.context)
             if key in fields
@@ -197,4 +197,4 @@ def _fields_at(annotation: Any, keys: tuple[str | int, ...]) -> list[str]:
     for key in keys:
         is_item = isinstance(key, int)
         annotation = get_args(annotation)[0] if is_item else annotation.model_fields[key].annotation
-    return list(annotation.model_fields)
+    return [field.alias or name for name, field in annotation.model_fields.items()]

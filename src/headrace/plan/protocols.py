@@ -59,8 +59,17 @@ class Sink(Protocol):
     def target(self) -> str:
         """Its name for the user. Two sinks with one target would overwrite each other."""
 
-    def stage(self) -> AbstractContextManager[Write]:
-        """Gives a way to write rows. They take effect at once, and only on a clean exit."""
+    def stage(self) -> AbstractContextManager[Write | None]:
+        """Gives a way to write rows, unless it needs none. They take effect at once, and only on
+        a clean exit."""
+
+
+@runtime_checkable
+class Reporting(Protocol):
+    """A sink that has more to say of a write than how many rows it was given."""
+
+    @property
+    def outcome(self) -> str: ...
 
 
 @runtime_checkable

@@ -1,7 +1,7 @@
 """Running a flow's outputs. None of them takes effect until all have been written."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from threading import Lock
@@ -9,10 +9,10 @@ from threading import Lock
 import polars as pl
 
 from headrace.errors import HeadraceError
-from headrace.flow.problems import Problem
+from headrace.flow.problems import Problem, raise_errors
 from headrace.formats.atomic import settling
 from headrace.plan.measures import Request, aggregate
-from headrace.plan.protocols import Finishing, Write
+from headrace.plan.protocols import Finishing, Reporting, Write
 from headrace.plan.relations import Relation
 from headrace.runtime.session import Session
 
@@ -24,6 +24,13 @@ class Written:
     node: str
     target: str
     rows: int = 0
+    # What became of them, where that is more than being written.
+    outcome: str = ""
+
+    @property
+    def report(self) -> str:
+        rows = f"{self.rows:,} row{'s' * (self.rows != 1)}"
+        return f"{self.node}: {self.outcome or f'wrote {rows} to {self.target}'}"
 
 
 def run(
@@ -34,14 +41,27 @@ def run(
 ) -> list[Written]:
     """`watch` is given the outputs as they start; their row counts then grow. `commit` is
     called once all are written, as the last chance to stop before they take effect."""
+    raise_errors(session.check())
+    with session.catalog.feeds.held() if session.catalog else nullcontext(False) as has_cursors:
+        if has_cursors:
+            # Another run may have moved them while this one waited.
+            session.plan_afresh()
+        return _run(session, warn, watch, commit)
+
+
+def _run(
+    session: Session,
+    warn: Callable[[Problem], None],
+    watch: Callable[[list[Written]], None],
+    commit: Callable[[], None],
+) -> list[Written]:
     for warning in session.prepare():
         warn(warning)
     steps = [(step, step.sink) for step in session.planner.steps.values() if step.sink]
     flow = session.planner.flow
     if not steps and not session.checks():
-        message = (
-            "this flow has no output\n  Add a write_file node, or preview a node to see its rows."
-        )
+        hint = "Add a write_file or write_catalog node, or preview a node to see its rows."
+        message = f"this flow has no output\n  {hint}"
         raise HeadraceError(str(flow.problem(None, (), message)))
     written = {step: Written(step.id, sink.target) for step, sink in steps}
     watch(list(written.values()))
@@ -49,8 +69,9 @@ def run(
         with ExitStack() as stack:
             # In a fixed order, so that two runs never each hold a lock that the other waits for.
             staged = {
-                step: stack.enter_context(sink.stage())
+                step: write
                 for step, sink in sorted(steps, key=lambda pair: pair[1].target)
+                if (write := stack.enter_context(sink.stage()))
             }
             writes = [
                 (s.ports["main"], _counting(write, written[s])) for s, write in staged.items()
@@ -63,10 +84,12 @@ def run(
             for step, write in staged.items():
                 _finish(write, partial(flow.problem, step.id, ("nodes", step.position)), warn)
             commit()
-            with settling:
+            with settling, session.catalog.feeds.delivering() if session.catalog else nullcontext():
                 stack.close()
     except OSError as error:
         raise HeadraceError(str(flow.problem(None, (), f"cannot write: {error}"))) from error
+    for step, sink in steps:
+        written[step].outcome = sink.outcome if isinstance(sink, Reporting) else ""
     return list(written.values())
 
 

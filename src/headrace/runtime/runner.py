@@ -107,6 +107,5 @@ class _Course:
     def succeed(self, progress: tasks.Progress) -> None:
         self.advance(progress)
         for output in progress.outputs:
-            rows = f"{output.rows:,} row{'s' * (output.rows != 1)}"
-            self.note(f"{output.node}: wrote {rows} to {output.target}")
+            self.note(output.report)
         self.note("Done.", status="succeeded")

@@ -4,7 +4,8 @@ import json
 import uuid
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
@@ -25,6 +26,9 @@ from headrace.plan.steps import Check
 from headrace.runtime.cache import StepCache
 from headrace.runtime.home import home
 from headrace.runtime.substitution import substituted
+
+if TYPE_CHECKING:
+    from headrace.runtime.catalog.flow import FlowCatalog
 
 
 class Session:
@@ -50,7 +54,8 @@ class Session:
         self.engine = checked(engine or (own if own in ENGINES else None))
         defaults = {parameter.name: parameter.default for parameter in document.parameters}
         foreign = [name for name in params if outside and params[name] != defaults.get(name)]
-        self.planner = Planner(flow, params, home() / "cache", sample, foreign)
+        self._new_planner = partial(Planner, flow, params, home() / "cache", sample, foreign)
+        self.plan_afresh()
         self.cache = cache
         # Whether any rows so far came from the cache.
         self.used_cache = False
@@ -58,6 +63,20 @@ class Session:
         self._may_compute = False
         # The checks that have been made, each with its warnings.
         self._found: dict[Check, list[str]] = {}
+
+    def plan_afresh(self) -> None:
+        """Forget what has been planned, and which versions of tables were seen."""
+        self.planner = self._new_planner()
+        self.planner.catalog = self._open_catalog
+        # None until a node asks for it.
+        self.catalog: FlowCatalog | None = None
+
+    def _open_catalog(self) -> "FlowCatalog":
+        # The database's libraries are slow to import, and many flows never need them.
+        from headrace.runtime.catalog import access, flow  # noqa: PLC0415
+
+        self.catalog = self.catalog or flow.FlowCatalog(self.planner, self, access.Access())
+        return self.catalog
 
     def check(self, steps: Sequence[Step] | None = None) -> list[Problem]:
         """Plan these steps, or all, as far as that goes without computing rows."""

@@ -1,4 +1,4 @@
-"""The tree of folders that flows are filed in."""
+"""The tree of folders that flows and tables are filed in."""
 
 from types import EllipsisType
 
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 from headrace.errors import HeadraceError, shortened
 from headrace.workspace.errors import NotFound
 from headrace.workspace.names import checked, unique
-from headrace.workspace.tables import flows, folders, new_id
+from headrace.workspace.tables import catalog_tables, flows, folders, new_id
 from headrace.workspace.users import User
 from headrace.workspace.workspace import Workspace
 
@@ -50,7 +50,7 @@ def change_folder(
 def delete_folder(workspace: Workspace, user: User, id: str) -> None:
     with workspace.writing() as connection:
         folder = lineage(connection, id)[-1]
-        for holder in (folders.c.parent_id, flows.c.folder_id):
+        for holder in (folders.c.parent_id, flows.c.folder_id, catalog_tables.c.folder_id):
             if connection.scalar(select(holder).where(holder == id).limit(1)):
                 raise HeadraceError(
                     f'the folder "{folder.name}" is not empty', "Move or delete what is in it."

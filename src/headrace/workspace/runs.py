@@ -25,6 +25,8 @@ class RunOutput(BaseModel):
     node: str
     target: str
     rows: int
+    # What became of them, where that is more than being written.
+    outcome: str = ""
 
 
 class Run(BaseModel):

@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import (
     JSON,
+    BigInteger,
     Column,
     DateTime,
     Dialect,
@@ -121,4 +122,43 @@ runs = Table(
     # The process that will record its end.
     Column("process", Text, nullable=False),
     Index("ix_runs_flow_id", "flow_id", "started_at"),
+)
+
+# The Delta log is the truth about a table's rows and versions. This only names it.
+catalog_tables = Table(
+    "catalog_tables",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("folder_id", Text, ForeignKey("folders.id"), nullable=False),
+    Column("name", Text, nullable=False),
+    # The name without its case.
+    Column("folded", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    # Set for a table that was registered where it lies.
+    Column("location", Text),
+    # For a virtual table, its query or the copy of its flow.
+    Column("definition", JSON),
+    Column("description", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("defined_at", Moment, nullable=False),
+    Index("ix_catalog_tables_folded", "folded", "folder_id", unique=True),
+)
+
+cursors = Table(
+    "cursors",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("table_id", Text, ForeignKey("catalog_tables.id", ondelete="CASCADE"), nullable=False),
+    Column("owner", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    # Delta's own id, which tells a table from a later one at the same place.
+    Column("delta_id", Text, nullable=False),
+    # The last version that was delivered. Null while a snapshot is still to come.
+    Column("position", BigInteger),
+    # The end of a window that a run began to write and did not finish.
+    Column("pending", BigInteger),
+    Column("windows", BigInteger, nullable=False),
+    Column("resets", Integer, nullable=False),
+    Column("moved_at", Moment, nullable=False),
+    Index("ix_cursors_table_id", "table_id", "owner", unique=True),
 )

@@ -1248,6 +1248,11 @@ export interface components {
             target: string;
             /** Rows */
             rows: number;
+            /**
+             * Outcome
+             * @default
+             */
+            outcome?: string;
         };
         /** RunRequest */
         RunRequest: {

@@ -12,6 +12,8 @@ import {
   Combine,
   CopyMinus,
   Database,
+  DatabaseZap,
+  SquareTerminal,
   Dices,
   EqualApproximately,
   Eraser,
@@ -67,7 +69,7 @@ const ICONS: Record<string, LucideIcon> = {
   group_by: Group,
   pivot: Grid2x2,
   unpivot: Rows3,
-  sql: Database,
+  sql: SquareTerminal,
   list_files: FolderTree,
   compute_many: Columns4,
   dynamic_rename: CaseSensitive,
@@ -89,6 +91,8 @@ const ICONS: Record<string, LucideIcon> = {
   graph_solver: Waypoints,
   group_similar: Blend,
   assert: ShieldCheck,
+  read_catalog: Database,
+  write_catalog: DatabaseZap,
   write_file: ArrowDownToLine,
 };
 

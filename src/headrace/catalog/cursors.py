@@ -1,0 +1,155 @@
+"""How far each consumer has read a table's changes.
+
+A run holds its cursors' locks, records its window before any output takes effect, and closes it
+once all have. A window that was recorded and not closed is the next run's, exactly. Each window
+has a number, which a Delta table commits with its rows, and so can tell a window that it has had.
+"""
+
+import datetime as dt
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+from sqlalchemy import select
+
+from headrace.catalog.entries import Entry, live, locks
+from headrace.delta.snapshot import Snapshot
+from headrace.errors import HeadraceError, shortened
+from headrace.nodes.tables import Start, Window
+from headrace.plan.fingerprint import digest
+from headrace.workspace import User, Workspace
+from headrace.workspace.errors import NotFound
+from headrace.workspace.tables import cursors, new_id, now
+
+
+class Consumer(NamedTuple):
+    owner: str
+    label: str
+
+    @staticmethod
+    def named(name: str) -> "Consumer":
+        return Consumer(f"name:{name}", name)
+
+
+class Cursor(BaseModel):
+    id: str
+    table_id: str
+    owner: str
+    label: str
+    delta_id: str
+    position: int | None
+    pending: int | None
+    windows: int
+    resets: int
+    moved_at: dt.datetime
+
+    @property
+    def transaction(self) -> tuple[str, int]:
+        """What a Delta table commits with the open window's rows."""
+        return f"headrace/{self.id}/{self.resets}", self.windows + 1
+
+    def window(self, table: Snapshot) -> Window:
+        if table.id != self.delta_id or (self.position or 0) > table.version:
+            raise HeadraceError(
+                f'the cursor "{self.label}" is of an earlier table that was at this place',
+                "Reset it in the catalog, or with headrace table reset.",
+            )
+        return Window(self.position, table.version if self.pending is None else self.pending)
+
+
+def start_position(table: Snapshot, start: Start) -> int | None:
+    return {"now": table.version, "beginning": table.tracked_since, "snapshot": None}[start]
+
+
+def list_cursors(workspace: Workspace, user: User, entry: Entry) -> list[Cursor]:
+    query = select(cursors).filter_by(table_id=entry.id).order_by(cursors.c.label)
+    with workspace.reading() as connection:
+        return [Cursor(**row) for row in connection.execute(query).mappings()]
+
+
+def find_cursor(workspace: Workspace, user: User, entry: Entry, owner: str) -> Cursor | None:
+    return next((c for c in list_cursors(workspace, user, entry) if c.owner == owner), None)
+
+
+def get_cursor(workspace: Workspace, user: User, entry: Entry, name: str) -> Cursor:
+    """By its id, or by its label if no other has that."""
+    found = [c for c in list_cursors(workspace, user, entry) if name in (c.id, c.label)]
+    if len(found) > 1:
+        ids = ", ".join(cursor.id for cursor in found)
+        raise HeadraceError(f'several cursors are called "{name}"', f"Give one's id: {ids}.")
+    if not found:
+        raise NotFound(f'"{entry.short_name}" has no cursor "{shortened(name)}"')
+    return found[0]
+
+
+def _lock(workspace: Workspace, table_id: str, owner: str) -> FileLock:
+    return FileLock(locks(workspace) / f"cursor-{digest(table_id, owner)}")
+
+
+@contextmanager
+def held(
+    workspace: Workspace, user: User, entry: Entry, consumer: Consumer, start: Start
+) -> Iterator[Cursor]:
+    """The cursor, made if need be, once no other run holds it."""
+    with _lock(workspace, entry.id, consumer.owner):
+        if not (cursor := find_cursor(workspace, user, entry, consumer.owner)):
+            table = live(entry)
+            cursor = Cursor(
+                id=new_id(),
+                table_id=entry.id,
+                delta_id=table.id,
+                position=start_position(table, start),
+                pending=None,
+                windows=0,
+                resets=0,
+                moved_at=now(),
+                **consumer._asdict(),
+            )
+            with workspace.writing() as connection:
+                connection.execute(cursors.insert().values(cursor.model_dump()))
+        yield cursor
+
+
+def record_windows(workspace: Workspace, windows: list[tuple[Cursor, Window]]) -> None:
+    _change(workspace, [(cursor, {"pending": window.until}) for cursor, window in windows])
+
+
+def close_windows(workspace: Workspace, windows: list[tuple[Cursor, Window]]) -> None:
+    moved = {"pending": None, "moved_at": now()}
+    changes = [(c, moved | {"position": w.until, "windows": c.windows + 1}) for c, w in windows]
+    _change(workspace, changes)
+
+
+def _change(workspace: Workspace, changes: list[tuple[Cursor, dict[str, Any]]]) -> None:
+    """All or none, as one output may be fed by several."""
+    with workspace.writing() as connection:
+        for cursor, values in changes:
+            connection.execute(cursors.update().filter_by(id=cursor.id).values(values))
+
+
+@contextmanager
+def _idle(workspace: Workspace, cursor: Cursor) -> Iterator[None]:
+    try:
+        with _lock(workspace, cursor.table_id, cursor.owner).acquire(timeout=0):
+            yield
+    except Timeout:
+        message = f'a run is using the cursor "{cursor.label}"'
+        raise HeadraceError(message, "Try again when it has ended.") from None
+
+
+def reset(workspace: Workspace, user: User, entry: Entry, cursor: Cursor, to: Start) -> None:
+    """What is then delivered again is written again, also to tables that have had it."""
+    table = live(entry, "cursors")
+    if table.tracked_since is None:
+        raise HeadraceError(f'"{entry.short_name}" does not track its changes')
+    values = {"position": start_position(table, to), "pending": None, "delta_id": table.id}
+    with _idle(workspace, cursor):
+        _change(workspace, [(cursor, values | {"resets": cursors.c.resets + 1, "moved_at": now()})])
+
+
+def delete(workspace: Workspace, user: User, cursor: Cursor) -> None:
+    """Its consumer's next run is a first run."""
+    with _idle(workspace, cursor), workspace.writing() as connection:
+        connection.execute(cursors.delete().filter_by(id=cursor.id))

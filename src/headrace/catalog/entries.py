@@ -1,0 +1,250 @@
+"""The catalog's entries: finding, adding, renaming and dropping them."""
+
+import datetime as dt
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Connection, select
+
+from headrace.catalog.namespaces import completed, made_namespace, namespaces, parts_of
+from headrace.delta import snapshot
+from headrace.errors import HeadraceError, UnknownName, shortened
+from headrace.formats.parquet import open_parquet
+from headrace.nodes.tables import DEFAULT_NAMESPACE
+from headrace.workspace import User, Workspace
+from headrace.workspace.errors import NotFound
+from headrace.workspace.tables import catalog_tables, new_id, now
+
+Kind = Literal["delta", "parquet", "flow", "query"]
+KINDS: dict[Kind, str] = {
+    "delta": "a Delta table",
+    "parquet": "a Parquet file",
+    "flow": "a virtual table",
+    "query": "a virtual table",
+}
+_DROPPED = ".dropped-"
+_ABANDONED = dt.timedelta(days=1)
+
+
+class Entry(BaseModel):
+    id: str
+    name: str
+    folder_id: str
+    namespace: str
+    kind: Kind
+    # None for a virtual table.
+    location: str | None
+    # Whether its files are the catalog's own, and go when it is dropped.
+    is_managed: bool
+    definition: dict[str, Any] | None
+    description: str
+    author: str
+    defined_at: dt.datetime
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.namespace}.{self.name}"
+
+    @property
+    def short_name(self) -> str:
+        """As a flow would name it."""
+        return self.name if self.namespace == DEFAULT_NAMESPACE else self.full_name
+
+    @property
+    def exists(self) -> bool:
+        """A name is reserved before the first write, which may never come."""
+        log = Path(self.location or "", "_delta_log")
+        return not self.is_managed or any(log.glob("[0-9]*.json"))
+
+
+def locks(workspace: Workspace) -> Path:
+    return workspace.home / "locks"
+
+
+def _entries(
+    workspace: Workspace, connection: Connection, *tests: ColumnElement[bool]
+) -> list[Entry]:
+    names = namespaces(connection)
+    found = []
+    for row in connection.execute(select(catalog_tables).where(*tests)).mappings():
+        is_managed = row["kind"] == "delta" and row["location"] is None
+        # Not stored, so that the home can be moved.
+        location = str(workspace.home / "tables" / row["id"]) if is_managed else row["location"]
+        more = {"namespace": names[row["folder_id"]], "location": location}
+        found.append(Entry(**{**row, **more}, is_managed=is_managed))
+    return found
+
+
+def _named(workspace: Workspace, connection: Connection, name: str) -> Entry | None:
+    full = completed(name).casefold()
+    alike = _entries(workspace, connection, catalog_tables.c.folded == full.rpartition(".")[2])
+    by_name = {entry.full_name.casefold(): entry for entry in alike}
+    # A table whose folder was moved to the top has a full name of two parts.
+    return by_name.get(full) or by_name.get(name.casefold())
+
+
+def list_entries(workspace: Workspace, user: User) -> list[Entry]:
+    with workspace.reading() as connection:
+        found = [entry for entry in _entries(workspace, connection) if entry.exists]
+    return sorted(found, key=lambda entry: entry.full_name.casefold())
+
+
+def find(workspace: Workspace, user: User, name: str) -> Entry | None:
+    with workspace.reading() as connection:
+        entry = _named(workspace, connection, name)
+    return entry if entry and entry.exists else None
+
+
+def get(workspace: Workspace, user: User, name: str) -> Entry:
+    if entry := find(workspace, user, name):
+        return entry
+    known = list_entries(workspace, user)
+    short = name.removeprefix(f"{DEFAULT_NAMESPACE}.")
+    raise UnknownName("table", short, (entry.short_name for entry in known))
+
+
+def by_id(workspace: Workspace, user: User, id: str) -> Entry:
+    with workspace.reading() as connection:
+        for entry in _entries(workspace, connection, catalog_tables.c.id == id):
+            if entry.exists:
+                return entry
+    raise NotFound(f'there is no table "{shortened(id)}"', "It may have been dropped.")
+
+
+def live(entry: Entry, purpose: str = "versions") -> snapshot.Snapshot:
+    """The Delta table as it is now. `purpose` is what the caller needs, which others lack."""
+    if entry.kind != "delta" or not entry.location:
+        raise HeadraceError(f'"{entry.short_name}" is {KINDS[entry.kind]}, so it has no {purpose}')
+    if found := snapshot.find(entry.location):
+        return found
+    raise HeadraceError(f'the table "{entry.short_name}" is no longer at {entry.location}')
+
+
+def check_kind(entry: Entry | None, kind: Kind) -> None:
+    """A write never turns a table of one kind into another."""
+    if entry and entry.kind != kind:
+        what = f"a virtual table of a {entry.kind}" if entry.definition else KINDS[entry.kind]
+        hint = "Choose another name, or drop it first."
+        raise HeadraceError(f'"{entry.short_name}" is {what} already', hint)
+
+
+def _insert(
+    workspace: Workspace, connection: Connection, user: User, name: str, **values: Any
+) -> Entry:
+    *namespace, own = parts_of(name)
+    if reserved := _named(workspace, connection, name):
+        if reserved.exists:
+            raise HeadraceError(f'there is a table "{reserved.short_name}" already', about=name)
+        _remove(connection, reserved)
+    row = {
+        "id": new_id(),
+        "folder_id": made_namespace(connection, namespace),
+        "name": own,
+        "folded": own.casefold(),
+        "description": "",
+        "author": user.name,
+        "defined_at": now(),
+    }
+    connection.execute(catalog_tables.insert().values(row | values))
+    return _entries(workspace, connection, catalog_tables.c.id == row["id"])[0]
+
+
+def reserve(workspace: Workspace, user: User, name: str) -> Entry:
+    """The Delta table to write to. Writers that race to make it all get the same place."""
+    if entry := find(workspace, user, name):
+        check_kind(entry, "delta")
+        return entry
+    sweep(workspace)
+    with workspace.writing() as connection:
+        check_kind(entry := _named(workspace, connection, name), "delta")
+        if entry:
+            _update(connection, entry, defined_at=now())
+        return entry or _insert(workspace, connection, user, name, kind="delta")
+
+
+def define(
+    workspace: Workspace,
+    user: User,
+    name: str,
+    kind: Literal["flow", "query"],
+    definition: dict[str, Any],
+    replace: bool = True,
+) -> Entry:
+    """Add a virtual table, or change the one of that name and kind."""
+    with workspace.writing() as connection:
+        entry = _named(workspace, connection, name)
+        if not (entry and entry.exists and replace):
+            return _insert(workspace, connection, user, name, kind=kind, definition=definition)
+        check_kind(entry, kind)
+        _update(connection, entry, definition=definition, author=user.name, defined_at=now())
+        return _entries(workspace, connection, catalog_tables.c.id == entry.id)[0]
+
+
+def register(workspace: Workspace, user: User, name: str, path: Path) -> Entry:
+    """Name a Delta table or a Parquet file that stays where it is."""
+    path = path.resolve()
+    if path.is_relative_to((workspace.home / "tables").resolve()) and path.is_dir():
+        with suppress(NotFound):
+            owner = by_id(workspace, user, path.name)
+            raise HeadraceError(f'{path} is the table "{owner.short_name}" already')
+    if path.is_file():
+        open_parquet(path)
+    elif not path.is_dir() or not snapshot.find(str(path)):
+        raise HeadraceError(f"{path} is neither a Delta table nor a Parquet file")
+    with workspace.writing() as connection:
+        kind = "parquet" if path.is_file() else "delta"
+        return _insert(workspace, connection, user, name, kind=kind, location=str(path))
+
+
+def describe(workspace: Workspace, user: User, entry: Entry, description: str) -> None:
+    with workspace.writing() as connection:
+        _update(connection, entry, description=description)
+
+
+def rename(workspace: Workspace, user: User, entry: Entry, name: str) -> Entry:
+    """A name of one part stays in the table's namespace. Its files and cursors stay as they are."""
+    name = name if "." in name else f"{entry.namespace}.{name}"
+    *namespace, own = parts_of(name)
+    with workspace.writing() as connection:
+        if (other := _named(workspace, connection, name)) and other.id != entry.id:
+            if other.exists:
+                raise HeadraceError(f'there is a table "{other.short_name}" already')
+            _remove(connection, other)
+        folder = made_namespace(connection, namespace)
+        _update(connection, entry, name=own, folded=own.casefold(), folder_id=folder)
+    return by_id(workspace, user, entry.id)
+
+
+def drop(workspace: Workspace, user: User, entry: Entry) -> None:
+    """With its cursors, and with its files unless it was registered."""
+    with workspace.writing() as connection:
+        _remove(connection, entry)
+    sweep(workspace)
+
+
+def _update(connection: Connection, entry: Entry, **values: Any) -> None:
+    connection.execute(catalog_tables.update().filter_by(id=entry.id).values(values))
+
+
+def _remove(connection: Connection, entry: Entry) -> None:
+    """Once its folder has moved, it is gone for every reader, whatever happens next."""
+    connection.execute(catalog_tables.delete().filter_by(id=entry.id))
+    if entry.is_managed and (folder := Path(entry.location or "")).exists():
+        os.rename(folder, folder.with_name(_DROPPED + entry.id))
+
+
+def sweep(workspace: Workspace) -> None:
+    """Clear what failed or killed runs left. A folder that no entry names is never touched: it
+    may be a table of a database that is about to be restored."""
+    with workspace.writing() as connection:
+        old = _entries(workspace, connection, catalog_tables.c.defined_at < now() - _ABANDONED)
+        # Without the tables' folder, their disk may be missing for now.
+        for entry in old if (workspace.home / "tables").is_dir() else ():
+            if not entry.exists:
+                _remove(connection, entry)
+    for folder in (workspace.home / "tables").glob(f"{_DROPPED}*"):
+        shutil.rmtree(folder, ignore_errors=True)

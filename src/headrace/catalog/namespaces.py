@@ -1,0 +1,54 @@
+"""Table names. A namespace is a folder, so `catalog.schema.table` is a path in the flows' tree."""
+
+from sqlalchemy import Connection, select
+
+from headrace.errors import HeadraceError, shortened
+from headrace.nodes.tables import DEFAULT_NAMESPACE
+from headrace.workspace.names import checked
+from headrace.workspace.tables import folders, new_id
+
+_DEFAULTS = DEFAULT_NAMESPACE.split(".")
+
+
+def completed(name: str) -> str:
+    """With the default catalog, and the default schema too, where it has none."""
+    parts = [part.strip() for part in name.split(".")]
+    return ".".join([*_DEFAULTS[: max(3 - len(parts), 0)], *parts])
+
+
+def parts_of(name: str) -> list[str]:
+    """Those of a name that a table can be given."""
+    parts = completed(name).split(".")
+    if len(parts) > 3 or not all(parts):
+        raise HeadraceError(
+            f'"{shortened(name)}" cannot be the name of a table',
+            "Write table, schema.table or catalog.schema.table.",
+            about=name,
+        )
+    return [checked(part) for part in parts]
+
+
+def namespaces(connection: Connection) -> dict[str, str]:
+    """The full name of each folder, by its id."""
+    rows = {row.id: row for row in connection.execute(select(folders))}
+    names = {}
+    for id in rows:
+        path = [id]
+        while parent := rows[path[-1]].parent_id:
+            path.append(parent)
+        names[id] = ".".join(rows[part].name for part in reversed(path))
+    return names
+
+
+def made_namespace(connection: Connection, parts: list[str]) -> str:
+    """The id of its folder, which is made if need be."""
+    parent = None
+    for part in parts:
+        inside = connection.execute(select(folders).where(folders.c.parent_id == parent))
+        id = next((row.id for row in inside if row.name.casefold() == part.casefold()), None)
+        if id is None:
+            id = new_id()
+            connection.execute(folders.insert().values(id=id, name=part, parent_id=parent))
+        parent = id
+    assert parent
+    return parent

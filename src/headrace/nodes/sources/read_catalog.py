@@ -1,0 +1,171 @@
+import datetime as dt
+import re
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+from pydantic import ConfigDict
+
+from headrace.delta.changes import as_inserts, changes
+from headrace.errors import HeadraceError
+from headrace.formats.doubts import Choice, Unsettled
+from headrace.nodes.node import Listing, Node
+from headrace.nodes.settings import Hint, Inapplicable, Name, setting
+from headrace.nodes.tables import InNamespace, Start, TableName, Window
+from headrace.plan import operators as op
+from headrace.plan.expressions import is_null
+from headrace.plan.relations import Relation, Scan
+from headrace.plan.rows import where
+from headrace.plan.types import zoned
+from headrace.plan.values import literal, read_value
+
+if TYPE_CHECKING:
+    from headrace.delta.snapshot import Snapshot
+
+_LAST_RUN = "last_run"
+_CURSOR = {"changes_since": [_LAST_RUN]}
+Moment = Annotated[str, Hint(widget="moment")]
+
+
+class ReadCatalog(InNamespace, Node):
+    """Read a table of the catalog: as it is, as it was, or only what has changed."""
+
+    model_config = ConfigDict(json_schema_extra={"x-first": ["table"]})
+    listing: ClassVar = Listing(
+        "Read table",
+        "catalog, delta, load, time travel, history, changes, incremental, cdc, view",
+        2,
+    )
+
+    table: TableName = setting("Table", "As `table`, `schema.table` or `catalog.schema.table`")
+    version: int | None = setting("Version", "The latest by default", None, ge=0, lt=2**62)
+    as_of: Moment | None = setting("As it was at", "A time, in UTC unless it has an offset", None)
+    scd2_view: Literal["all", "active", "active_at"] | None = setting(
+        "History",
+        "Which records of an SCD2 table; all by default",
+        None,
+        labels={"all": "All records", "active": "Active records", "active_at": "Active at a time"},
+    )
+    scd2_as_of: Moment | None = setting(
+        "Active at", "In UTC unless it has an offset", None, when={"scd2_view": ["active_at"]}
+    )
+    changes_since: str | None = setting(
+        "Changes since", "`last_run`, a version (not itself included) or a time", None
+    )
+    changes_consumer: Name | None = setting(
+        "Cursor name",
+        "To share one position among flows; else it is this node's",
+        None,
+        when=_CURSOR,
+    )
+    changes_start: Start = setting(
+        "Start from",
+        "What the first run reads. For a first load, take the present rows",
+        "now",
+        when=_CURSOR,
+        labels={"now": "Now", "beginning": "The first change", "snapshot": "The present rows"},
+    )
+    include_preimage: bool = setting(
+        "Rows from before each update", "As `update_preimage`, among the changes", False
+    )
+
+    def summary(self) -> str:
+        name = self.table.rpartition(".")[2]
+        if self.changes_since is not None:
+            return name and f"changes of {name}"
+        return name + f" at version {self.version}" * (self.version is not None)
+
+    def plan(self) -> Relation:
+        self._check()
+        context, name = self.context, self.qualified(self.table)
+        table = context.catalog().snapshot(context.node, name, self._purpose())
+        if table is None:
+            return context.catalog().rows(context.node, name, context.warn)
+        if self.changes_since is not None:
+            return self._changes(table, name, self.changes_since)
+        if self.as_of is not None:
+            if (version := table.version_at(_moment("as_of", self.as_of))) < 0:
+                raise HeadraceError(f'"{name}" has no version as early as {self.as_of}')
+            table = table.at_version(version)
+        elif self.version is not None:
+            table = table.at_version(self.version)
+        return self._history(table, name)
+
+    def _check(self) -> None:
+        given = [n for n in ("version", "as_of", "changes_since") if getattr(self, n) is not None]
+        if len(given) > 1:
+            raise HeadraceError(f"{given[0]} and {given[1]} cannot both be set")
+        if self.changes_since != _LAST_RUN and (
+            self.changes_consumer or self.changes_start != "now"
+        ):
+            raise Inapplicable("a cursor is only for changes since last_run")
+        if self.scd2_view != "active_at" and self.scd2_as_of is not None:
+            raise Inapplicable("scd2_as_of is only for the view active_at")
+
+    def _purpose(self) -> str | None:
+        if self.changes_since is not None:
+            return "changes"
+        if self.version is not None or self.as_of is not None:
+            return "versions"
+        return "history" if self.scd2_view not in (None, "all") else None
+
+    def _changes(self, table: "Snapshot", name: str, since: str) -> Relation:
+        context = self.context
+        if (floor := table.tracked_since) is None:
+            hint = "Set track_changes on the node that writes it. Writes after that are recorded."
+            raise HeadraceError(f'"{name}" does not track its changes', hint)
+        if since == _LAST_RUN:
+            consumer, start = self.changes_consumer, self.changes_start
+            after, until = context.catalog().window(
+                context.node, name, consumer, start, context.warn
+            )
+        else:
+            after, until = self._window(table, since, floor)
+        if after is None:
+            return Scan(as_inserts(table.at_version(until)))
+        return Scan(changes(table, after, until, self.include_preimage))
+
+    def _window(self, table: "Snapshot", since: str, floor: int) -> Window:
+        if re.fullmatch("-?[0-9]{1,18}", since):
+            if (after := int(since)) > table.version:
+                raise HeadraceError(f"there is no version {after} yet; the last is {table.version}")
+        else:
+            after = table.version_at(_moment("changes_since", since) - dt.timedelta.resolution)
+        if after < floor:
+            self.context.warn(f"changes are recorded only after version {floor}, and start there")
+        return Window(max(after, floor), table.version)
+
+    def _history(self, table: "Snapshot", name: str) -> Relation:
+        rows, context = Scan(table.source()), self.context
+        if not table.scd2:
+            if self.scd2_view not in (None, "all"):
+                raise HeadraceError(f'"{name}" is not an SCD2 table', "Leave scd2_view out.")
+            return rows
+        _, start, end, _ = names = table.scd2.columns
+        if self.scd2_view is None and (join := context.catalog().join_reached(context.node, names)):
+            context.warn(
+                Unsettled(
+                    f'every version of each key in "{name}" reaches "{join}", and multiplies rows',
+                    "Set scd2_view to active, or to all if that is meant.",
+                    Choice("Read active records", {"scd2_view": "active"}),
+                    Choice("Keep all records", {"scd2_view": "all"}),
+                )
+            )
+        first, last = rows.schema.column(start), rows.schema.column(end)
+        if self.scd2_view != "active_at":
+            return where(rows, is_null(last)) if self.scd2_view == "active" else rows
+        if self.scd2_as_of is None:
+            raise HeadraceError("the view active_at needs a time", "Set scd2_as_of.")
+        at = literal(_moment("scd2_as_of", self.scd2_as_of))
+        return where(
+            where(rows, op.le(first, at)),
+            op.or_(is_null(last), op.gt(last, at)),
+        )
+
+
+def _moment(setting: str, text: str) -> dt.datetime:
+    try:
+        if isinstance(moment := read_value(text, zoned("UTC")), dt.datetime):
+            return moment
+    except HeadraceError:
+        pass
+    hint = "Write it like 2026-01-31 09:30, or with an offset such as +01:00."
+    raise HeadraceError(f'{setting}: "{text}" is not a time', hint, about=text)

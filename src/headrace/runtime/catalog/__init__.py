@@ -1,0 +1,1 @@
+"""The catalog as flows use it: reading, writing, cursors and virtual tables."""

@@ -1,0 +1,60 @@
+"""One session's view of the catalog."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from headrace.catalog import entries
+from headrace.catalog.entries import Entry
+from headrace.delta.snapshot import Snapshot
+from headrace.plan.relations import Relation
+from headrace.runtime.home import home
+from headrace.workspace import User, Workspace, local_owner
+
+
+def own_workspace() -> Workspace:
+    """This process's, kept open for as long as its database is the same file."""
+    database = home().absolute() / "workspace.db"
+    if not database.exists():
+        Workspace(database.parent).close()
+        _opened.cache_clear()
+    return _opened(database.parent, database.stat().st_ino)
+
+
+@lru_cache(maxsize=1)
+def _opened(home: Path, inode: int) -> Workspace:
+    return Workspace(home)
+
+
+@dataclass
+class Virtual:
+    """A virtual table, planned."""
+
+    rows: Relation
+    warnings: list[str]
+    # The ids of all the tables that it is made of, however deep.
+    reads: set[str]
+
+
+@dataclass
+class Access:
+    """Each table is looked at once, so all nodes of a session see one version of it."""
+
+    workspace: Workspace = field(default_factory=own_workspace)
+    user: User = field(default_factory=local_owner)
+    virtual: dict[str, Virtual] = field(default_factory=dict)
+    _entries: dict[str, Entry] = field(default_factory=dict)
+    _snapshots: dict[str, Snapshot] = field(default_factory=dict)
+
+    def entry(self, name: str) -> Entry:
+        if name not in self._entries:
+            self._entries[name] = entries.get(self.workspace, self.user, name)
+        return self._entries[name]
+
+    def find(self, name: str) -> Entry | None:
+        return self._entries.get(name) or entries.find(self.workspace, self.user, name)
+
+    def snapshot(self, entry: Entry, purpose: str = "versions") -> Snapshot:
+        if entry.id not in self._snapshots:
+            self._snapshots[entry.id] = entries.live(entry, purpose)
+        return self._snapshots[entry.id]

@@ -1,0 +1,142 @@
+"""What the nodes of one flow ask of the catalog."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from headrace.catalog import entries
+from headrace.catalog.entries import Entry
+from headrace.catalog.namespaces import parts_of
+from headrace.delta import writing
+from headrace.delta.orders import Stamp, WriteOrder
+from headrace.delta.snapshot import Snapshot
+from headrace.errors import HeadraceError
+from headrace.flow.planner import Planner, Step
+from headrace.formats.parquet import open_parquet
+from headrace.nodes.tables import Start, Warn, Window
+from headrace.plan.graph import walk
+from headrace.plan.protocols import Resolver, Sink
+from headrace.plan.relations import Relation, Scan
+from headrace.plan.schema import Schema
+from headrace.runtime.catalog import virtual
+from headrace.runtime.catalog.access import Access, Virtual
+from headrace.runtime.catalog.feeds import Feeds
+from headrace.runtime.catalog.sinks import TableSink, VirtualSink
+
+MAX_DEPTH = 20
+# After these, a key's versions are no longer separate rows.
+_MERGING = ("group_by", "unique", "pivot", "count_records")
+
+
+class FlowCatalog:
+    """`within` has the virtual tables that are being planned, if this flow is a producer."""
+
+    def __init__(
+        self, planner: Planner, resolver: Resolver, access: Access, within: Sequence[Entry] = ()
+    ) -> None:
+        self.planner, self.resolver, self.access, self._within = planner, resolver, access, within
+        self.feeds = Feeds(planner, access)
+        # The ids of the tables that each node reads, through virtual tables too.
+        self.reads: dict[str, set[str]] = defaultdict(set)
+        self._targets: dict[str, str] = {}
+
+    def _entry(self, node: str, table: str) -> Entry:
+        entry = self.access.entry(table)
+        self.reads[node].add(entry.id)
+        return entry
+
+    def snapshot(self, node: str, table: str, purpose: str | None) -> Snapshot | None:
+        entry = self._entry(node, table)
+        is_wanted = entry.kind == "delta" or purpose
+        return self.access.snapshot(entry, purpose or "") if is_wanted else None
+
+    def rows(self, node: str, table: str, warn: Warn) -> Relation:
+        entry = self._entry(node, table)
+        if entry.kind == "delta":
+            return Scan(self.access.snapshot(entry).source())
+        if entry.location:
+            return Scan(open_parquet(Path(entry.location)))
+        if entry.id not in self.access.virtual:
+            self.access.virtual[entry.id] = self._planned(entry)
+        planned = self.access.virtual[entry.id]
+        self.reads[node] |= planned.reads
+        for warning in planned.warnings:
+            warn(warning)
+        return planned.rows
+
+    def _planned(self, entry: Entry) -> Virtual:
+        chain = [*self._within, entry]
+        if any(outer.id == entry.id for outer in self._within):
+            names = " → ".join(table.short_name for table in chain)
+            raise HeadraceError(f"these virtual tables read each other in a cycle: {names}")
+        if len(chain) > MAX_DEPTH:
+            raise HeadraceError(f"virtual tables are nested more than {MAX_DEPTH} deep")
+        planner, node = virtual.producer(entry, self.planner.cache)
+        inner = FlowCatalog(planner, self.resolver, self.access, chain)
+        planner.catalog = lambda: inner
+        rows, warnings = virtual.planned(entry, planner, node, self.resolver)
+        return Virtual(rows, warnings, set().union(*inner.reads.values()))
+
+    def window(
+        self, node: str, table: str, consumer: str | None, start: Start, warn: Warn
+    ) -> Window:
+        if self._within:
+            raise HeadraceError("a virtual table cannot read changes since its last run")
+        return self.feeds.window(node, self._entry(node, table), consumer, start, warn)
+
+    def join_reached(self, node: str, unless: Collection[str]) -> str | None:
+        steps = self.planner.steps
+        reached = {steps[node]}
+        for step in walk(steps.values()):
+            kind, settings = step.entry.type, str(step.entry.params)
+            is_careful = any(re.search(rf"\b{re.escape(name)}\b", settings) for name in unless)
+            if reached.isdisjoint(step.inputs) or kind in _MERGING or is_careful:
+                continue
+            if kind in ("join", "fuzzy_match") or (kind == "sql" and "join" in settings.lower()):
+                return step.id
+            reached.add(step)
+        return None
+
+    def _target(self, entry: Entry | None, table: str) -> str:
+        """One spelling for a table, also for one that has yet to be made."""
+        name = entry.full_name if entry else ".".join(parts_of(table))
+        return self._targets.setdefault(name.casefold(), name)
+
+    def _upstream(self, node: str) -> list[Step]:
+        return list(walk([self.planner.steps[node]]))
+
+    def sink(
+        self,
+        node: str,
+        table: str,
+        order: WriteOrder,
+        schema: Schema | None,
+        description: str,
+        warn: Warn,
+    ) -> Sink:
+        entry = self.access.find(table)
+        entries.check_kind(entry, "delta")
+        if schema is not None:
+            before = self.access.snapshot(entry) if entry else None
+            for warning in writing.check(before, schema, order):
+                warn(warning)
+        fed = self.feeds.transactions(step.id for step in self._upstream(node))
+        stamp = Stamp(self.access.user.name, self.planner.flow.title, fed)
+        return TableSink(self.access, self._target(entry, table), order, schema, stamp, description)
+
+    def virtual_sink(self, node: str, table: str, description: str, warn: Warn) -> Sink:
+        entry, upstream = self.access.find(table), self._upstream(node)
+        entries.check_kind(entry, "flow")
+        if entry and any(entry.id in self.reads[step.id] for step in upstream):
+            raise HeadraceError(f'the virtual table "{entry.short_name}" would read itself')
+        if reader := next((step for step in upstream if step.id in self.feeds.readers), None):
+            message = (
+                f'a virtual table cannot read changes since its last run, as "{reader.id}" does'
+            )
+            raise HeadraceError(message, "Write a stored table instead.")
+        for warning in virtual.warnings(entry, self.planner, upstream):
+            warn(warning)
+        return VirtualSink(
+            self.access, self._target(entry, table), self.planner, upstream, description
+        )

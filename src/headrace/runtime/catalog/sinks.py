@@ -1,0 +1,86 @@
+"""Tables of the catalog as the destinations of outputs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from headrace.catalog import entries
+from headrace.catalog.entries import Entry
+from headrace.delta import writing
+from headrace.delta.orders import Stamp, WriteOrder
+from headrace.flow.planner import Planner, Step
+from headrace.plan.protocols import Write
+from headrace.plan.schema import Schema
+from headrace.runtime.catalog import virtual
+from headrace.runtime.catalog.access import Access
+
+
+def _describe(access: Access, entry: Entry, description: str) -> None:
+    if description and description != entry.description:
+        entries.describe(access.workspace, access.user, entry, description)
+
+
+@dataclass
+class TableSink:
+    access: Access
+    name: str
+    order: WriteOrder
+    schema: Schema | None
+    stamp: Stamp
+    description: str
+    outcome: str = ""
+
+    @property
+    def target(self) -> str:
+        return self.name
+
+    @contextmanager
+    def stage(self) -> Iterator[Write]:
+        workspace = self.access.workspace
+        entry = entries.reserve(workspace, self.access.user, self.name)
+        assert entry.location
+        assert self.schema is not None
+        locks = entries.locks(workspace)
+        with writing.staged(
+            entry.location, self.schema, self.order, self.stamp, locks, self._done
+        ) as write:
+            yield write
+        _describe(self.access, entry, self.description)
+
+    def _done(self, outcome: writing.Outcome) -> None:
+        counts = {
+            "inserted": outcome.inserted,
+            "updated": outcome.updated,
+            "deleted": outcome.deleted,
+        }
+        done = ", ".join(f"{count:,} {verb}" for verb, count in counts.items() if count)
+        if outcome.committed:
+            self.outcome = f"version {outcome.version} of {self.name}" + f": {done}" * bool(done)
+        else:
+            self.outcome = f"{self.name} is unchanged at version {outcome.version}"
+
+
+@dataclass
+class VirtualSink:
+    access: Access
+    name: str
+    planner: Planner
+    upstream: Sequence[Step]
+    description: str
+
+    @property
+    def target(self) -> str:
+        return self.name
+
+    @property
+    def outcome(self) -> str:
+        return f"{self.name} is a virtual table of this flow"
+
+    @contextmanager
+    def stage(self) -> Iterator[None]:
+        definition = virtual.definition(self.planner, self.upstream)
+        yield None
+        entry = entries.define(
+            self.access.workspace, self.access.user, self.name, "flow", definition
+        )
+        _describe(self.access, entry, self.description)

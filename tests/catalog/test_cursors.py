@@ -1,0 +1,184 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import headrace as hr
+from headrace.catalog import cursors, entries
+from headrace.runtime.catalog.access import own_workspace
+from headrace.workspace import local_owner
+from tests.catalog.using import flow_of, put, rows, step, tracked
+
+
+@pytest.fixture(autouse=True)
+def orders():
+    tracked("orders", id=[1], qty=[1])
+    put("orders", "upsert", id=[2], qty=[2])
+
+
+def copier(*tables, file="flow.json", **cursor):
+    cursor = {"changes_since": "last_run", "changes_start": "beginning"} | cursor
+    return flow_of(
+        step("feed", "read_catalog", table="orders", **cursor),
+        step("ids", "select", "feed", columns="id"),
+        *(step(t, "write_catalog", "ids", table=t, write_mode="append") for t in tables),
+        file=file,
+    )
+
+
+def ids(table):
+    return [id for (id,) in rows(table)]
+
+
+@pytest.mark.parametrize(
+    ("start", "first"), [("now", []), ("beginning", [2]), ("snapshot", [1, 2])]
+)
+def test_each_change_is_delivered_once_from_where_it_starts(start, first, engine):
+    flow = copier("copy", changes_start=start)
+    assert sorted(flow.collect("ids", engine=engine)["id"]) == first
+    assert hr.catalog_table("orders").cursors() == []
+    flow.run(engine=engine)
+    put("orders", "upsert", id=[3], qty=[3])
+    for _ in range(2):
+        flow.run(engine=engine)
+    assert ids("copy") == [*first, 3]
+
+
+def test_changes_since_a_version_or_a_time():
+    moment = hr.catalog_table("orders").history()[0].at
+    put("orders", "upsert", id=[2], qty=[5])
+
+    def kinds(**settings):
+        return hr.read_catalog_table("orders", **settings).collect()["_change_type"].to_list()
+
+    assert kinds(changes_since=1, include_preimage=True) == ["update_preimage", "update_postimage"]
+    assert kinds(changes_since=moment) == kinds(changes_since=0) == ["insert", "update_postimage"]
+    assert kinds(changes_since=2) == []
+    with pytest.warns(hr.HeadraceWarning, match="recorded only after version 0"):
+        assert len(kinds(changes_since="2001-01-01")) == 2
+    with pytest.raises(hr.HeadraceError, match="no version 9 yet"):
+        kinds(changes_since=9)
+
+
+def test_a_cursor_is_its_nodes_unless_it_has_a_name():
+    for name in "ab":
+        copier(f"own_{name}", file=f"{name}.json").run()
+        copier(f"shared_{name}", file=f"{name}.json", changes_consumer="shared").run()
+    assert [ids(t) for t in ("own_a", "own_b", "shared_a", "shared_b")] == [[2], [2], [2], []]
+
+
+def test_who_owns_a_cursor_and_who_gets_changes_twice_is_said():
+    feed = step("feed", "read_catalog", table="orders", changes_since="last_run")
+    first, second = flow_of(feed, step("out", "write_file", "feed", path="a.csv"), id=None).check()
+    assert "lost if its file moves" in first.message
+    assert '"out" gets each change at least once' in second.message
+    with pytest.raises(hr.HeadraceError, match="Set changes_consumer"):
+        hr.read_catalog_table("orders", changes_since="last_run").collect()
+
+
+def test_a_feed_that_reaches_no_output_does_not_move():
+    flow_of(
+        step("feed", "read_catalog", table="orders", changes_since="last_run"),
+        step("in", "manual_input", rows=[{"n": 1}]),
+        step("out", "write_catalog", "in", table="other"),
+    ).run()
+    assert hr.catalog_table("orders").cursors() == []
+
+
+KILLED = """
+import os, sys, contextlib, headrace as hr
+from headrace.runtime.catalog.sinks import TableSink
+stage, commits = TableSink.stage, []
+
+@contextlib.contextmanager
+def dying(self):
+    with stage(self) as write:
+        yield write
+    commits.append(self)
+    if len(commits) == int(sys.argv[1]):
+        os.kill(os.getpid(), 9)
+
+TableSink.stage = dying
+hr.load_flow("flow.json").run()
+"""
+
+
+@pytest.mark.parametrize("commits", [1, 2])
+@pytest.mark.parametrize("start", ["beginning", "snapshot"])
+def test_a_run_killed_between_or_after_its_sinks_is_replayed_exactly(commits, start):
+    flow, first = copier("a", "b", changes_start=start), [1, 2] if start == "snapshot" else [2]
+    killed = subprocess.run([sys.executable, "-c", KILLED, str(commits)], check=False)
+    assert (killed.returncode, len(hr.catalog_tables())) == (-signal.SIGKILL, 1 + commits)
+    put("orders", "upsert", id=[3], qty=[3])
+    flow.run()
+    assert ids("a") == ids("b") == first
+    flow.run()
+    assert ids("a") == ids("b") == [*first, 3]
+
+
+def test_runs_that_race_for_a_cursor_take_turns():
+    copier("copy")
+    code = "import headrace as hr; hr.load_flow('flow.json').run()"
+    runs = [subprocess.Popen([sys.executable, "-c", code]) for _ in range(3)]
+    assert ([run.wait() for run in runs], ids("copy")) == ([0, 0, 0], [2])
+
+
+def test_after_a_reset_or_a_delete_the_same_changes_are_written_again():
+    flow, table = copier("copy", changes_consumer="c"), hr.catalog_table("orders")
+    flow.run()
+    table.reset_cursor("c", "beginning")
+    flow.run()
+    table.delete_cursor("c")
+    flow.run()
+    assert ids("copy") == [2, 2, 2]
+
+
+def test_a_cursor_that_a_run_holds_cannot_be_reset():
+    acting = own_workspace(), local_owner()
+    entry = entries.get(*acting, "orders")
+    with (
+        cursors.held(*acting, entry, cursors.Consumer.named("c"), "now"),
+        pytest.raises(hr.HeadraceError, match="a run is using"),
+    ):
+        hr.catalog_table("orders").reset_cursor("c", "now")
+
+
+def test_a_vacuum_spares_what_a_cursor_needs_unless_forced():
+    flow, table = copier("copy", changes_consumer="c"), hr.catalog_table("orders")
+    flow.run()
+    for qty in (7, 8):
+        put("orders", "upsert", id=[1, 2], qty=[qty, qty])
+    with pytest.raises(hr.HeadraceError, match="yet to read: c"):
+        table.vacuum(0)
+    table.vacuum(0, force=True)
+    with pytest.raises(hr.HeadraceError, match="vacuum"):
+        flow.run()
+    table.reset_cursor("c", "now")
+    flow.run()
+    assert ids("copy") == [2]
+
+
+def test_a_copy_is_kept_in_step(engine):
+    flow = flow_of(
+        step(
+            "feed",
+            "read_catalog",
+            table="orders",
+            changes_since="last_run",
+            changes_start="snapshot",
+        ),
+        step(
+            "out",
+            "write_catalog",
+            "feed",
+            table="copy",
+            write_mode="apply_changes",
+            merge_keys="id",
+        ),
+    )
+    flow.run(engine=engine)
+    put("orders", "delete", id=[1, 2])
+    put("orders", "upsert", id=[2, 3], qty=[9, 3])
+    flow.run(engine=engine)
+    assert rows("copy") == rows("orders") == [(2, 9), (3, 3)]

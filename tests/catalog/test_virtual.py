@@ -1,0 +1,111 @@
+import datetime as dt
+from pathlib import Path
+
+import pytest
+
+import headrace as hr
+from headrace.engines.execute import execute
+from headrace.flow.document import FlowFile
+from headrace.runtime.session import Session
+from tests.catalog.using import flow_of, put, rows, step, tracked
+
+
+def view(id, source):
+    return step(id, "write_catalog", source, table=id, write_mode="virtual")
+
+
+def test_it_follows_its_sources_and_outlives_its_flow_file(engine):
+    Path("a.csv").write_text("n\n1\n5\n")
+    flow = flow_of(
+        step("in", "read_file", path="a.csv") | {"sample": 1},
+        step("big", "filter", "in", expr="n > ${least}"),
+        step("file", "write_file", "big", path="out.csv"),
+        view("large", "file"),
+        view("small", "big.rejected"),
+        parameters=[{"name": "least", "type": "int", "default": 0}],
+    )
+    flow.run({"least": 2})
+    for name in ("flow.json", "out.csv"):
+        Path(name).unlink()
+    Path("a.csv").write_text("n\n2\n6\n7\n")
+    assert (rows("large", engine), rows("small", engine)) == ([(6,), (7,)], [(2,)])
+    assert not Path("out.csv").exists()
+    assert hr.catalog_table("large").version is None
+
+
+def test_a_frame_can_be_one_and_is_replaced_in_place():
+    for day in (1, 2):
+        hr.from_dict({"day": [dt.date(2026, 1, day)]}).write_catalog("v", write_mode="virtual")
+    assert rows("v") == [(dt.date(2026, 1, 2),)]
+
+
+def test_filters_and_column_choices_reach_the_producers_source():
+    put("t", a=[1, 2], b=[3, 4], unused=[5, 6])
+    doubled = hr.read_catalog_table("t").compute([{"name": "c", "expr": "b * 2"}])
+    doubled.write_catalog("v", write_mode="virtual")
+    nodes = [
+        step("v", "read_catalog", table="v"),
+        step("one", "filter", "v", expr="a = 2"),
+        step("c", "select", "one", columns="c"),
+    ]
+    table, _ = Session(FlowFile.of({"nodes": nodes}, Path.cwd())).table("c")
+    plans = []
+    [result] = execute([(table, lambda frame: plans.append(frame.explain()) or frame)], "polars")
+    scan = plans[0][plans[0].index("SCAN") :]
+    assert (result.rows(), "PROJECT 2/3 COLUMNS" in scan, "SELECTION" in scan) == (
+        [(8,)],
+        True,
+        True,
+    )
+
+
+def test_nodes_that_keep_it_from_being_lazy_are_named():
+    put("t", k=["a"], n=[1])
+    flow = flow_of(
+        step("in", "read_catalog", table="t"),
+        step("wide", "pivot", "in", index=[], on="k", values="n"),
+        step("aside", "sql", "in", query="from input"),
+        view("v", "wide"),
+    )
+    with pytest.warns(hr.HeadraceWarning, match='"wide" takes its columns from its rows') as said:
+        flow.run()
+    put("t", "append", k=["b"], n=[2])
+    assert (len(said), rows("v")) == (1, [(1, 2)])
+
+
+def test_a_cycle_is_refused_however_it_comes_about():
+    put("t", n=[1])
+    hr.read_catalog_table("t").write_catalog("a", write_mode="virtual")
+    hr.read_catalog_table("a").write_catalog("b", write_mode="virtual")
+    with pytest.raises(hr.HeadraceError, match='"a" would read itself'):
+        hr.read_catalog_table("b").write_catalog("a", write_mode="virtual")
+    hr.catalog_table("t").drop()
+    with pytest.raises(hr.HeadraceError, match=r'virtual table "a".*unknown table "t"'):
+        rows("b")
+    hr.catalog_table("b").rename("t")
+    with pytest.raises(hr.HeadraceError, match="in a cycle: a → t → a"):
+        rows("a")
+
+
+def test_it_is_never_a_stored_table_and_has_no_past():
+    tracked("t", id=[1])
+    source = hr.read_catalog_table("t")
+    source.write_catalog("v", write_mode="virtual")
+    feed = hr.read_catalog_table("t", changes_since="last_run", changes_consumer="c")
+    refusals = {
+        "is a Delta table already": lambda: source.write_catalog("t", write_mode="virtual"),
+        "is a virtual table of a flow already": lambda: source.write_catalog("v"),
+        "has no versions": lambda: rows("v", version=0),
+        "has no changes": lambda: rows("v", changes_since=0),
+        "cannot read changes since": lambda: feed.write_catalog("w", write_mode="virtual"),
+    }
+    for message, attempt in refusals.items():
+        with pytest.raises(hr.HeadraceError, match=message):
+            attempt()
+
+
+def test_taking_it_over_from_another_flow_is_warned_of():
+    nodes = step("in", "manual_input", rows=[{"n": 1}]), view("v", "in")
+    flow_of(*nodes).run()
+    [problem] = flow_of(*nodes, file="other.json").check()
+    assert 'over from the flow "Nightly"' in problem.message
