@@ -34,7 +34,11 @@ def only_spellable(write: Write) -> Iterator[Write]:
             faults.append(error)
         return batch.clear() if faults else batch
 
-    yield lambda rows: write(rows.map_batches(passed, streamable=True))
+    def guarded(rows: pl.LazyFrame) -> pl.LazyFrame:
+        may_fail = any(d.is_temporal() or d.is_nested() for d in rows.collect_schema().dtypes())
+        return write(rows.map_batches(passed, streamable=True) if may_fail else rows)
+
+    yield guarded
     if faults:
         raise faults[0]
 
