@@ -1,6 +1,8 @@
+import json
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -75,6 +77,16 @@ def test_who_owns_a_cursor_and_who_gets_changes_twice_is_said():
     assert '"out" gets each change at least once' in second.message
     with pytest.raises(hr.HeadraceError, match="Set changes_consumer"):
         hr.read_catalog_table("orders", changes_since="last_run").collect()
+
+
+def test_a_flow_that_is_given_an_id_keeps_its_cursor_and_may_then_move():
+    copier("copy")
+    nodes = json.loads(Path("flow.json").read_text())["nodes"]
+    with pytest.warns(hr.HeadraceWarning, match="no id"):
+        flow_of(*nodes, id=None).run()
+    flow_of(*nodes, id="a1").run()
+    flow_of(*nodes, id="a1", file="moved.json").run()
+    assert (ids("copy"), len(hr.catalog_table("orders").cursors())) == ([2], 1)
 
 
 def test_a_feed_that_reaches_no_output_does_not_move():

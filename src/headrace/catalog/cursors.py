@@ -27,6 +27,8 @@ from headrace.workspace.tables import cursors, new_id, now
 class Consumer(NamedTuple):
     owner: str
     label: str
+    # The owner whose cursor it takes over.
+    earlier: str | None = None
 
     @staticmethod
     def named(name: str) -> "Consumer":
@@ -94,6 +96,10 @@ def held(
 ) -> Iterator[Cursor]:
     """The cursor, made if need be, once no other run holds it."""
     with _lock(workspace, entry.id, consumer.owner):
+        if consumer.earlier:
+            with _lock(workspace, entry.id, consumer.earlier), workspace.writing() as connection:
+                its = cursors.update().filter_by(table_id=entry.id, owner=consumer.earlier)
+                connection.execute(its.values(owner=consumer.owner))
         if not (cursor := find_cursor(workspace, user, entry, consumer.owner)):
             table = live(entry)
             cursor = Cursor(
@@ -105,7 +111,8 @@ def held(
                 windows=0,
                 resets=0,
                 moved_at=now(),
-                **consumer._asdict(),
+                owner=consumer.owner,
+                label=consumer.label,
             )
             with workspace.writing() as connection:
                 connection.execute(cursors.insert().values(cursor.model_dump()))

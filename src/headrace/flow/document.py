@@ -69,6 +69,8 @@ class FlowFile:
     # What relative paths start from.
     folder: Path
     text: FlowText | None = None
+    # The file of a flow that is run from the editor, unsaved.
+    draft_of: Path | None = None
 
     @classmethod
     def load(cls, path: Path) -> "FlowFile":
@@ -85,14 +87,17 @@ class FlowFile:
             raise HeadraceError("\n".join(problems)) from None
 
     @property
+    def file(self) -> Path | None:
+        return self.folder.resolve() / self.text.name if self.text else self.draft_of
+
+    @property
     def identity(self) -> str | None:
         """What owns its cursors and virtual tables: its id, or else its file."""
-        file = str((self.folder / self.text.name).resolve()) if self.text else None
-        return self.document.id or file
+        return self.document.id or (str(self.file) if self.file else None)
 
     @property
     def title(self) -> str:
-        return self.document.name or (self.text.name if self.text else "")
+        return self.document.name or (self.file.name if self.file else "")
 
     def problem(
         self,

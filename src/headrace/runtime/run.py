@@ -46,7 +46,10 @@ def run(
         if has_cursors:
             # Another run may have moved them while this one waited.
             session.plan_afresh()
-        return _run(session, warn, watch, commit)
+        written = _run(session, warn, watch, commit)
+    if session.catalog and (file := session.planner.flow.file):
+        session.catalog.access.list_flow(file)
+    return written
 
 
 def _run(

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+from contextlib import suppress
 from pathlib import Path
 from types import EllipsisType
 
@@ -82,6 +83,23 @@ def library(workspace: Workspace, user: User) -> Library:
             for row in rows
         ]
     return Library(folders=sorted(tree, key=lambda folder: folder.name.casefold()), flows=cards)
+
+
+def saved_flows(workspace: Workspace, user: User) -> list[tuple[str, str, Doc, str]]:
+    """Each one's id, name, latest document and base. A flow whose file is gone is left out."""
+    with workspace.reading() as connection:
+        files = connection.execute(select(flows).where(flows.c.path.is_not(None))).all()
+    gone = {flow.id for flow in files if not Path(flow.path).is_file()}
+    for flow in files:
+        # One that is broken counts as it last was.
+        with suppress(HeadraceError):
+            disk.catch_up(workspace, flow.id, missing_ok=True)
+    with workspace.reading() as connection:
+        return [
+            (f.id, f.name, latest_version(connection, f.id).document, str(workspace.files / f.base))
+            for f in connection.execute(select(flows).order_by(flows.c.name)).all()
+            if f.id not in gone
+        ]
 
 
 def create_flow(

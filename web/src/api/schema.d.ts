@@ -309,6 +309,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/lineage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whole Lineage */
+        get: operations["whole_lineage_api_lineage_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}/uses": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Table Uses */
+        get: operations["table_uses_api_tables__id__uses_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/nodes": {
         parameters: {
             query?: never;
@@ -692,6 +726,19 @@ export interface components {
             /** Changes */
             changes: components["schemas"]["Change"][];
         };
+        /** Derivation */
+        Derivation: {
+            /** Table Id */
+            table_id: string;
+            /** Column */
+            column: string;
+            /** From Table Id */
+            from_table_id: string;
+            /** From Column */
+            from_column: string;
+            /** Flow Id */
+            flow_id: string | null;
+        };
         /** Download */
         Download: {
             /** Url */
@@ -889,6 +936,29 @@ export interface components {
             folders: components["schemas"]["Folder"][];
             /** Flows */
             flows: components["schemas"]["FlowCard"][];
+        };
+        /** Lineage */
+        Lineage: {
+            /** Tables */
+            tables: components["schemas"]["LineageTable"][];
+            /** Uses */
+            uses: components["schemas"]["Use"][];
+            /** Derivations */
+            derivations: components["schemas"]["Derivation"][];
+        };
+        /** LineageTable */
+        LineageTable: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "delta" | "parquet" | "flow" | "query";
+            /** Columns */
+            columns: string[];
         };
         /** Listing */
         Listing: {
@@ -1296,6 +1366,30 @@ export interface components {
             path: string;
             /** Name */
             name: string;
+        };
+        /**
+         * Use
+         * @description A node of a flow, or a virtual table, that reads or writes a table.
+         */
+        Use: {
+            /** Table Id */
+            table_id: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "reads" | "writes";
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "flow" | "table";
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Node */
+            node: string | null;
         };
         /** ValidationError */
         ValidationError: {
@@ -2057,6 +2151,57 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Change"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    whole_lineage_api_lineage_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Lineage"];
+                };
+            };
+        };
+    };
+    table_uses_api_tables__id__uses_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Use"][];
                 };
             };
             /** @description Validation Error */

@@ -1,15 +1,21 @@
 """One session's view of the catalog."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import TypeVar
 
 from headrace.catalog import entries
 from headrace.catalog.entries import Entry
 from headrace.delta.snapshot import Snapshot
+from headrace.errors import HeadraceError
 from headrace.plan.relations import Relation
 from headrace.runtime.home import home
-from headrace.workspace import User, Workspace, local_owner
+from headrace.workspace import User, Workspace, disk, local_owner
+
+T = TypeVar("T")
 
 
 def own_workspace() -> Workspace:
@@ -19,6 +25,11 @@ def own_workspace() -> Workspace:
         Workspace(database.parent).close()
         _opened.cache_clear()
     return _opened(database.parent, database.stat().st_ino)
+
+
+def in_own_workspace(work: Callable[..., T], *arguments: object) -> T:
+    """For a worker, as a workspace cannot be sent to another process."""
+    return work(own_workspace(), *arguments)
 
 
 @lru_cache(maxsize=1)
@@ -53,6 +64,11 @@ class Access:
 
     def find(self, name: str) -> Entry | None:
         return self._entries.get(name) or entries.find(self.workspace, self.user, name)
+
+    def list_flow(self, file: Path) -> None:
+        """Put a flow's file among the workspace's flows, so that its tables know their users."""
+        with suppress(HeadraceError):
+            disk.register(self.workspace, self.user, str(file))
 
     def snapshot(self, entry: Entry, purpose: str = "versions") -> Snapshot:
         if entry.id not in self._snapshots:

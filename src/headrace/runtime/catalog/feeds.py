@@ -32,7 +32,12 @@ class Feeds:
     def window(self, node: str, entry: Entry, name: str | None, start: Start, warn: Warn) -> Window:
         access, table = self._access, self._access.snapshot(entry)
         consumer = Consumer.named(name) if name else self._own_consumer(node, warn)
-        cursor = cursors.find_cursor(access.workspace, access.user, entry, consumer.owner)
+        known = {c.owner: c for c in cursors.list_cursors(access.workspace, access.user, entry)}
+        # A flow that has been given an id keeps the cursor that it had by its file.
+        earlier = f"node:{self._planner.flow.file}:{node}"
+        if not name and consumer.owner not in known and earlier in known:
+            consumer = consumer._replace(earlier=earlier)
+        cursor = known.get(consumer.earlier or consumer.owner)
         first = Window(cursors.start_position(table, start), table.version)
         window = cursor.window(table) if cursor else first
         self.readers[node] = _Feed(entry, consumer, start, cursor, window)
@@ -47,7 +52,7 @@ class Feeds:
     def _own_consumer(self, node: str, warn: Warn) -> Consumer:
         flow = self._planner.flow
         if not flow.identity:
-            hint = "Set changes_consumer to a name for it."
+            hint = "Set changes_consumer to a name for it, or save the flow in the editor."
             raise HeadraceError("this flow has no id and no file, so it cannot own a cursor", hint)
         if not flow.document.id:
             warn(

@@ -90,5 +90,5 @@ def warnings(entry: Entry | None, planner: Planner, upstream: Sequence[Step]) ->
     for node, reason in blockers(planner, upstream).items():
         yield f'node "{node}" {reason}, so every read of this table computes all of its rows'
     before = entry.definition if entry else None
-    if before and before["producer"] and before["producer"] != planner.flow.identity:
+    if before and before["producer"] not in (None, planner.flow.identity, str(planner.flow.file)):
         yield f'this takes the virtual table over from the flow "{before["title"]}"'

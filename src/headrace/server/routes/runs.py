@@ -1,6 +1,7 @@
 """Starting, following and cancelling runs, and their history."""
 
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -35,6 +36,7 @@ async def start_run(
         flow = await run_in_threadpool(flows.runnable, workspace, user, saved.id)
     else:
         flow = await run_in_threadpool(FlowFile.of, body.flow, Path(saved.base))
+        flow = replace(flow, draft_of=Path(saved.path) if saved.path else None)
     order = RunOrder(flow, body.params or {}, bool(body.production))
     return await use.runner.start(user, saved.id, saved.name, order)
 
