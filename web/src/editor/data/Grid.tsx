@@ -1,3 +1,4 @@
+import "./data.css";
 import {
   CellStyleModule,
   ClientSideRowModelModule,
@@ -19,12 +20,11 @@ import {
 } from "react";
 import type { Api, Column } from "../../api/client";
 import { formatter, isNumeric, plainText, typeMark } from "../../ui/format";
-import { MenuAt } from "../../ui/Menu";
+import { type Action, MenuAt } from "../../ui/Menu";
 import { Spinner } from "../../ui/states";
 import { type Subject, useProfile } from "../queries";
 import { copyRows, MOST_COLUMNS, type Row } from "./rows";
 import { Figures, Histogram, ProfileBadge } from "./statistics";
-import { cellActions, columnActions } from "./steps";
 
 const MODULES = [ClientSideRowModelModule, CellStyleModule, RowSelectionModule];
 const THEME = themeQuartz.withParams({
@@ -117,9 +117,11 @@ interface Props {
   preview: Api["Preview"];
   subject: Subject;
   isCurrent: boolean;
+  /** What the menu of a column offers, or with a row, that of a cell. */
+  actions?: (column: Column, row?: Row) => Action[];
 }
 
-export default function Grid({ preview, subject, isCurrent }: Props) {
+export default function Grid({ preview, subject, isCurrent, actions }: Props) {
   const columns = useMemo(() => preview.columns.slice(0, MOST_COLUMNS), [preview]);
   const columnDefs = useMemo(() => definitions(columns, preview.rows), [columns, preview]);
   const profile = useProfile(
@@ -187,11 +189,7 @@ export default function Grid({ preview, subject, isCurrent }: Props) {
           anchor={menu.anchor}
           label={menu.column.name}
           onClose={() => setMenu(undefined)}
-          actions={
-            menu.row
-              ? cellActions(subject.node, menu.column, menu.row[menu.column.name])
-              : columnActions(subject.node, menu.column, preview.columns)
-          }
+          actions={actions?.(menu.column, menu.row) ?? []}
         >
           <div className="stack menu-head">
             {menu.row ? (
@@ -200,7 +198,7 @@ export default function Grid({ preview, subject, isCurrent }: Props) {
               <Statistics subject={subject} column={menu.column} known={profile.data} />
             )}
           </div>
-          <hr />
+          {actions && <hr />}
         </MenuAt>
       )}
     </Profiles>

@@ -1,17 +1,18 @@
 import { keepPreviousData, useQuery, useQueryClient } from "@tanstack/react-query";
-import { Copy, Download, Info, TriangleAlert } from "lucide-react";
+import { Info, TriangleAlert } from "lucide-react";
 import { Tabs } from "radix-ui";
 import { lazy, Suspense, useEffect, useState } from "react";
 import { answer, api, ApiError } from "../../api/client";
 import { Button, Segments } from "../../ui/controls";
 import { counted, grouped, words } from "../../ui/format";
-import { Menu } from "../../ui/Menu";
 import { Elapsed, Empty, Failed, Loading, Spinner } from "../../ui/states";
 import { type Doc, type FlowNode, reach } from "../document";
 import { useNodeInfo, useRowCount, useSubject } from "../queries";
 import { select, setEditor, useEditor, useNodeCheck } from "../store";
 import { ProfileTab } from "./ProfileTab";
-import { copyRows, download, MOST_COLUMNS } from "./rows";
+import { MOST_COLUMNS } from "./rows";
+import { cellActions, columnActions } from "./steps";
+import { TakeRows } from "./TakeRows";
 
 const Grid = lazy(() => import("./Grid"));
 
@@ -123,29 +124,7 @@ export function NodeRows({
             choices={ports.map((name) => [name, name === "main" ? "Result" : words(name)])}
           />
         )}
-        <Button
-          kind="quiet"
-          icon={Copy}
-          aria-label="Copy"
-          title="Copy the rows shown"
-          disabled={!isCurrent || standsIn}
-          onClick={() => copyRows(preview!.columns.slice(0, MOST_COLUMNS), preview!.rows)}
-        />
-        <Menu
-          actions={[
-            { label: "All rows as CSV", run: () => download(subject, "csv") },
-            { label: "All rows as Excel", run: () => download(subject, "excel") },
-            { label: "All rows as Parquet", run: () => download(subject, "parquet") },
-          ]}
-        >
-          <Button
-            kind="quiet"
-            icon={Download}
-            aria-label="Download"
-            title="Download all rows"
-            disabled={!isCurrent || standsIn}
-          />
-        </Menu>
+        <TakeRows subject={subject} preview={isCurrent && !standsIn ? preview : undefined} />
       </div>
       <Tabs.Content value="table" tabIndex={-1}>
         {standIn}
@@ -153,7 +132,16 @@ export function NodeRows({
         {failure ||
           (preview && (
             <Suspense fallback={<Loading />}>
-              <Grid preview={preview} subject={subject} isCurrent={isCurrent} />
+              <Grid
+                preview={preview}
+                subject={subject}
+                isCurrent={isCurrent}
+                actions={(column, row) =>
+                  row
+                    ? cellActions(subject.node, column, row[column.name])
+                    : columnActions(subject.node, column, preview.columns)
+                }
+              />
             </Suspense>
           ))}
         {isCurrent &&

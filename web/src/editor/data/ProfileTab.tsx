@@ -1,3 +1,4 @@
+import "./data.css";
 import { useState } from "react";
 import type { Column } from "../../api/client";
 import { Button, TextInput } from "../../ui/controls";
