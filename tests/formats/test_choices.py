@@ -35,6 +35,16 @@ DOUBTS = {
         {"a": [1], "b": [2], "c": [3]},
     ),
     "title with a comma": ("Stock, May\na;b\n1;2,5\n", ["Start at line 2"], {"a": [1], "b": [2.5]}),
+    "padded title with a comma": (
+        "Stock, May;\na;b\n1;2,5\n",
+        ["Start at line 2"],
+        {"a": [1], "b": [2.5]},
+    ),
+    "titles with commas": (
+        "Stock, May\nBy item, net\na|b\n1|2\n",
+        ["Start at line 3"],
+        {"a": [1], "b": [2]},
+    ),
     "labels": ("Account:;12\nFrom:;2025\na;b\n1;2\n", ["Start at line 3"], {"a": [1], "b": [2]}),
     "titles above years": (
         "Source,Census,\n\nUpdated,2025-01-28,\n\nland,1960,1961,\nFI,1,2,\n",

@@ -20,7 +20,7 @@ from headrace.plan.fingerprint import digest
 T = TypeVar("T")
 
 # Raise this when reading changes, so that what an earlier version remembered is not used.
-_READING = 3
+_READING = 4
 _FOUND = "found.json"
 _MOST_BYTES = 5 * 10**9
 _KEPT_SECONDS = 7 * 24 * 3600

@@ -112,7 +112,7 @@ def find_dialect(name: str, path: Path, options: Options, notes: list[Note]) -> 
     if not separator and (is_tabbed or (options.has_header and _is_one_amount(sample))):
         separator = "\t" if is_tabbed else ";"
     elif not separator:
-        separator = _separator(rows := _without_titles(_without_decimal_commas(sample)))
+        separator = _separator(rows := _without_titles(_without_plain_commas(sample)))
         notes += _rival_notes(rows, separator)
     if separator == options.quote:
         raise HeadraceError(f"{separator} cannot be both the separator and the quote")
@@ -156,11 +156,12 @@ def _is_one_amount(lines: list[str]) -> bool:
     return is_named and are_numbers and all(re.fullmatch(_AMOUNT, row) for row in rows)
 
 
-def _without_decimal_commas(lines: list[str]) -> list[str]:
-    """They would pass for separators, unless some line is split by nothing but commas."""
-    if any(_MARKS.keys() & set(line) == {","} for line in lines):
-        return lines
-    return [re.sub(rf"(?<![^;\t|]){_AMOUNT}(?![^;\t|])", "0", line) for line in lines]
+def _without_plain_commas(lines: list[str]) -> list[str]:
+    """Those of numbers and sentences would pass for separators in a file that has other ones."""
+    prose = "" if all(", " in line for line in lines) else "|, "
+    plain = [re.sub(rf"(?<![^;\t|]){_AMOUNT}(?![^;\t|]){prose}", "0", line) for line in lines]
+    marks = [_MARKS.keys() & set(line) for line in plain]
+    return lines if {","} in marks or 2 * sum(map(bool, marks)) < len(lines) else plain
 
 
 def _without_titles(lines: list[str]) -> list[str]:
