@@ -42,3 +42,8 @@ class Table:
 @pytest.fixture
 def table(tmp_path):
     return Table(tmp_path)
+
+
+@pytest.fixture
+def other(tmp_path):
+    return Table(tmp_path / "other")

@@ -1,6 +1,7 @@
 """Fitting columns to a table's types without losing anything."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from urllib.parse import quote
 
 import polars as pl
 
@@ -11,6 +12,7 @@ from headrace.plan.types import DATE, DATETIME, NULL, Type
 
 Dtypes = Mapping[str, pl.DataType]
 
+_LONGEST_FOLDER = 255
 _LACKING = {
     "time": "Convert it to text, or combine it with a date.",
     "duration": "Convert it to a number, such as of seconds.",
@@ -31,6 +33,11 @@ def stored(type: Type) -> Type:
     """Delta keeps a moment, but not its zone."""
     fields = tuple((name, stored(inner)) for name, inner in type.fields)
     return Type(type.kind, type.precision, type.scale, type.zone and "UTC", fields)
+
+
+def is_exact(dtype: pl.DataType) -> bool:
+    """Whether the least and greatest value that the log gives for a file can be relied on."""
+    return dtype.is_integer() or dtype in (pl.String, pl.Date)
 
 
 def extended(table: Dtypes, schema: Schema) -> dict[str, pl.DataType]:
@@ -82,6 +89,23 @@ def _spelt(type: Type) -> str:
     if type.kind == "struct":
         return f"struct({listed(f'{name}: {_spelt(inner)}' for name, inner in type.fields)})"
     return f"list({_spelt(type.item)})" if type.kind == "list" else str(type)
+
+
+def check_partitions(batches: Iterable[pl.DataFrame], names: Sequence[str]) -> None:
+    """Each value of these text columns names a folder."""
+    for rows, name in ((rows, name) for rows in (batches if names else ()) for name in names):
+        for value in rows[name].drop_nulls().unique():
+            if not value:
+                raise HeadraceError(
+                    f'the partition column "{name}" holds empty text, which Delta would make null',
+                    "Replace it with a word or with null.",
+                )
+            if len(f"{quote(name)}={quote(value, safe='')}") > _LONGEST_FOLDER:
+                raise HeadraceError(
+                    f'the partition column "{name}" holds a value too long for the name of a '
+                    f"folder: {shortened(value)}",
+                    "Partition by another column.",
+                )
 
 
 def fitted(rows: pl.DataFrame, dtypes: Dtypes) -> pl.DataFrame:

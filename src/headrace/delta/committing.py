@@ -5,7 +5,7 @@ import json
 import os
 import random
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import polars as pl
 
 from headrace.delta import leftovers
-from headrace.delta.columns import Dtypes, parts
+from headrace.delta.columns import Dtypes, is_exact, parts
 from headrace.delta.failures import explained
 from headrace.delta.history import OURS
 from headrace.delta.orders import Stamp
-from headrace.delta.snapshot import SCD2, TRACKING, Scd2, Snapshot, existing, find
+from headrace.delta.snapshot import SCD2, TRACKING, Scd2, Snapshot, existing, find, opened
 from headrace.engines.frames import safe, schema_of
 from headrace.errors import HeadraceError
 from headrace.plan.schema import unused
@@ -94,7 +94,7 @@ def in_turn(location: str, locks: Path, attempt: Callable[[Snapshot | None], T])
     with explained("write", location), _lock(location, locks):
         pause, deadline = 0.02, time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline:
-            snapshot = find(location)
+            snapshot = opened(location)
             try:
                 return attempt(snapshot)
             except HeadraceError:
@@ -166,7 +166,9 @@ def commit(
     change: Change,
     stamp: Stamp,
     operation: str,
+    *,
     track: bool = False,
+    always: bool = False,
 ) -> Outcome:
     from deltalake import write_deltalake  # noqa: PLC0415 - slow to import
 
@@ -180,24 +182,42 @@ def commit(
         )
         return Outcome(0, True, **change.counts)
     widens = change.dtypes != snapshot.dtypes
-    if not (any(change.counts.values()) or widens or change.replaces or stamp.transactions):
+    if not (any(change.counts.values()) or widens or change.replaces or always):
         return Outcome(snapshot.version, False)
-    merges = change.merge and (change.updated or change.deleted)
-    blind = operation == "append"
-    arguments = described(snapshot, stamp, operation, change.counts, blind=blind)
-    if merges:
-        _allow_columns(snapshot, change, stamp)
-        _merge(snapshot.table, change, widens, arguments)
+    arguments = described(snapshot, stamp, operation, change.counts, blind=operation == "append")
+    if not (change.merge and (change.updated or change.deleted)):
+        _add(snapshot, change, arguments)
+    elif widens and _merge_would_damage(snapshot, change):
+        before = described(snapshot, Stamp(stamp.author, stamp.note), "add columns")
+        _add(snapshot, Change(change.dtypes, list), before)
+        _merge(snapshot.table, change, False, arguments)
     else:
+        _merge(snapshot.table, change, widens, arguments)
+    return Outcome(snapshot.table.version(), True, **change.counts)
+
+
+def _add(snapshot: Snapshot, change: Change, arguments: dict[str, Any]) -> None:
+    from deltalake import write_deltalake  # noqa: PLC0415 - slow to import
+
+    if change.replaces:
+        by = list(change.partition_by)
         write_deltalake(
             snapshot.table,
             _stream(change),
-            mode="overwrite" if change.replaces else "append",
-            schema_mode="overwrite" if change.replaces else "merge" if widens else None,
-            partition_by=list(change.partition_by) if change.replaces else None,
+            mode="overwrite",
+            schema_mode="overwrite",
+            partition_by=by,
             **arguments,
         )
-    return Outcome(snapshot.table.version(), True, **change.counts)
+    else:
+        rows = _stream(change, required=snapshot.required)
+        write_deltalake(
+            snapshot.table,
+            rows,
+            mode="append",
+            schema_mode="merge" if change.dtypes != snapshot.dtypes else None,
+            **arguments,
+        )
 
 
 def start_tracking(location: str, snapshot: Snapshot | None, stamp: Stamp) -> int:
@@ -209,25 +229,20 @@ def start_tracking(location: str, snapshot: Snapshot | None, stamp: Stamp) -> in
     return snapshot.table.version()
 
 
-def _allow_columns(snapshot: Snapshot, change: Change, stamp: Stamp) -> None:
-    """A merge that adds a table's first datetime without a zone leaves the table unreadable,
-    unless the feature was declared before."""
-    from deltalake import TableFeatures  # noqa: PLC0415 - slow to import
-
+def _merge_would_damage(snapshot: Snapshot, change: Change) -> bool:
+    """A merge that adds columns forgets which ones may not be null. If it adds the first
+    datetime without a zone, it does not declare the feature, and nothing can read the table."""
     types = (part for type in schema_of(change.dtypes).values() for part in parts(type))
-    if DATETIME in types and "timestampNtz" not in snapshot.features:
-        arguments = described(snapshot, Stamp(stamp.author, stamp.note), "allow datetimes")
-        snapshot.table.alter.add_feature(TableFeatures.TimestampWithoutTimezone, True, **arguments)
+    return bool(snapshot.required) or (
+        DATETIME in types and "timestampNtz" not in snapshot.features
+    )
 
 
 def _merge(table: "DeltaTable", change: Change, widens: bool, arguments: dict[str, Any]) -> None:
     merge = change.merge
     assert merge
     action = f"s.{_sql(merge.action)}"
-    tests = [
-        f"(t.{_sql(key)} {'IS NOT DISTINCT FROM' if key in merge.nullable else '='} s.{_sql(key)})"
-        for key in merge.keys
-    ]
+    tests = [_same(key, change.dtypes[key], key in merge.nullable) for key in merge.keys]
     tests += [
         f"{action} <> {INSERT}",
         *([f"t.{_sql(merge.within)} = true"] if merge.within else []),
@@ -238,8 +253,9 @@ def _merge(table: "DeltaTable", change: Change, widens: bool, arguments: dict[st
         "s",
         "t",
         merge_schema=widens,
-        # So that it can see from the keys which files to leave alone.
-        streamed_exec=False,
+        # Unless it streams, it skips files by their statistics, which round some types.
+        streamed_exec=bool(merge.nullable)
+        or not all(is_exact(change.dtypes[k]) for k in merge.keys),
         **arguments,
     )
     if merge.deletes:
@@ -247,6 +263,14 @@ def _merge(table: "DeltaTable", change: Change, widens: bool, arguments: dict[st
     if merge.updates:
         merger.when_matched_update(_copying(merge.updates), f"{action} = {UPDATE}")
     merger.when_not_matched_insert(_copying(change.dtypes), f"{action} = {INSERT}").execute()
+
+
+def _same(key: str, dtype: pl.DataType, nullable: bool) -> str:
+    equals = "IS NOT DISTINCT FROM" if nullable else "="
+    # deltalake tells one NaN from another by its bits.
+    forms = ("nanvl({}, 0.0)", "isnan({})") if dtype.is_float() else ("{}",)
+    ours, theirs = f"s.{_sql(key)}", f"t.{_sql(key)}"
+    return " AND ".join(f"({form.format(theirs)} {equals} {form.format(ours)})" for form in forms)
 
 
 def _copying(names: Iterable[str]) -> dict[str, str]:
@@ -257,7 +281,7 @@ def _sql(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _stream(change: Change, action: str | None = None) -> Any:
+def _stream(change: Change, action: str | None = None, required: Container[str] = ()) -> Any:
     pa = import_module("pyarrow")
     dtypes = {**change.dtypes, **({action: pl.Int8()} if action else {})}
 
@@ -271,10 +295,16 @@ def _stream(change: Change, action: str | None = None) -> Any:
         }
         return pl.DataFrame(columns).to_arrow(compat_level=pl.CompatLevel.newest())
 
-    schema = whole(pl.DataFrame()).schema
+    schema = pa.schema(
+        f.with_nullable(f.name not in required) for f in whole(pl.DataFrame()).schema
+    )
     if scd2 := change.scd2:
         facts = json.dumps({"keys": scd2.keys, "columns": scd2.columns._asdict()})
         at = list(dtypes).index(scd2.columns.surrogate_key)
         schema = schema.set(at, schema.field(at).with_metadata({SCD2: facts}))
-    batches = (batch for rows in change.rows() for batch in whole(rows).to_batches())
+    batches = (
+        pa.record_batch(batch.columns, schema=schema)
+        for rows in change.rows()
+        for batch in whole(rows).to_batches()
+    )
     return pa.RecordBatchReader.from_batches(schema, batches)

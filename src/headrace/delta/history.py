@@ -53,7 +53,7 @@ def commit_of(info: dict[str, Any]) -> Commit:
     }
     return Commit(
         info["version"],
-        datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=info.get("timestamp") or 0),
+        datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=info["timestamp"]),
         ours.get("operation") or _OPERATIONS.get(operation, operation.lower()),
         info.get("userName") or "",
         ours.get("note", ""),

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from headrace.delta import storage
+from headrace.delta.failures import explained
 from headrace.delta.snapshot import find
 from headrace.errors import HeadraceError
 
@@ -23,7 +24,7 @@ def watched(location: str, lock: Path) -> Iterator[None]:
     the lock, so that only then is a table searched."""
     marks = lock.parent.glob(f"{lock.name}.*.unfinished")
     if due := [mark for mark in marks if _is_older(mark, _ABANDONED_SECONDS + 3600)]:
-        with suppress(OSError, HeadraceError):
+        with suppress(HeadraceError):
             sweep(location)
         for mark in due:
             mark.unlink()
@@ -40,25 +41,28 @@ def watched(location: str, lock: Path) -> Iterator[None]:
 
 def sweep(location: str) -> list[Path]:
     """Remove the files that no version of the table has ever had."""
-    found = abandoned(location, _ABANDONED_SECONDS)
-    for path in found:
-        path.unlink(missing_ok=True)
+    with explained("clean", location):
+        found = abandoned(location, _ABANDONED_SECONDS)
+        for path in found:
+            path.unlink(missing_ok=True)
     return found
 
 
 def abandoned(location: str, seconds: float) -> list[Path]:
-    found = {
+    found = [
         path
         for path in storage.files(location)
         if _WRITTEN.fullmatch(path.name) and _is_older(path, seconds)
-    }
+    ]
     snapshot = find(location)
+    # Names are unique, whereas one file may have several paths.
+    used: set[str] = set()
     for version in range(snapshot.version + 1 if snapshot and found else 0):
         if (actions := storage.actions(location, version)) is None:
             # Without the whole log, only what is unfinished is known to be unused.
-            return sorted(path for path in found if "#" in path.name)
-        found -= {storage.path_of(location, a["path"]) for _, a in actions if "path" in a}
-    return sorted(found)
+            return [path for path in found if "#" in path.name]
+        used.update(storage.path_of(location, a["path"]).name for _, a in actions if "path" in a)
+    return [path for path in found if path.name not in used]
 
 
 def _is_older(path: Path, seconds: float) -> bool:

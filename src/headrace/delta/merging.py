@@ -6,7 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from headrace.delta.changes import KIND, KINDS, VERSION
-from headrace.delta.columns import Dtypes, fitted, quoted
+from headrace.delta.columns import Dtypes, fitted, is_exact, quoted
 from headrace.delta.committing import DELETE, INSERT, UPDATE, Change, Merge, action_column
 from headrace.delta.keys import check_present, check_unique, shown
 from headrace.delta.orders import WriteOrder
@@ -84,8 +84,6 @@ def change_of(
         beside(rows.lazy(), near(snapshot, rows, dtypes, keys), keys, old)
         .with_columns(verdict.cast(pl.Int8).alias(action))
         .drop_nulls(action)
-        # The table's own keys, since a merge might not take 0.0 for -0.0 as Polars does.
-        .with_columns(pl.coalesce(old[key], column(key)).alias(safe(key)) for key in keys)
         .select(*rows.columns, action)
         .collect()
     )
@@ -113,7 +111,7 @@ def near(
     table = widened(snapshot, dtypes)
     for key in keys:
         values = rows[safe(key)]
-        if values.dtype.is_integer() or values.dtype in (pl.String, pl.Date):
+        if is_exact(values.dtype):
             least, most = (pl.lit(end, values.dtype) for end in (values.min(), values.max()))
             table = table.filter(column(key).is_between(least, most))
     return table

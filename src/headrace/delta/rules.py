@@ -4,8 +4,9 @@ from headrace.delta.changes import FEED, KIND, VERSION
 from headrace.delta.columns import check_types, parts, quoted, stored
 from headrace.delta.orders import WriteOrder
 from headrace.delta.snapshot import Snapshot
+from headrace.engines.frames import safe
 from headrace.errors import HeadraceError
-from headrace.plan.expressions import Column
+from headrace.plan.expressions import Column, Expr
 from headrace.plan.graph import walk
 from headrace.plan.schema import Schema
 from headrace.plan.types import BOOL, INT, NULL, STRING, zoned
@@ -28,7 +29,8 @@ def check(snapshot: Snapshot | None, schema: Schema, order: WriteOrder) -> list[
     kept = base(snapshot, order)
     check_types(kept.schema if kept else Schema(), columns)
     _check_partitions(snapshot, columns, order)
-    _check_where(kept, columns, order)
+    if order.where is not None:
+        _check_where(kept, columns, order.where)
     if order.track_changes or (snapshot and snapshot.tracked):
         _check_tracking(snapshot, columns, order)
     return _warnings(snapshot, columns, order)
@@ -168,16 +170,30 @@ def _check_partitions(snapshot: Snapshot | None, schema: Schema, order: WriteOrd
     for name, type in schema.only(names).items():
         if type.is_nested or type.kind in ("binary", "float"):
             raise HeadraceError(f'cannot partition by "{name}", which is a {type}', about=name)
+        if safe(name) != name or not name.isprintable():
+            raise HeadraceError(f"cannot partition by a column named {name!r}", "Rename it.")
     if len(names) == len(schema):
         raise HeadraceError("cannot partition by every column", "Leave at least one out.")
 
 
-def _check_where(snapshot: Snapshot | None, schema: Schema, order: WriteOrder) -> None:
-    for part in walk([order.where] if order.where else []):
-        if isinstance(part, Column):
-            schema.column(part.name)
-            if snapshot and part.name not in snapshot.schema:
-                raise HeadraceError(f'where reads the column "{part.name}", which the table lacks')
+def read_by(where: Expr) -> Schema:
+    return Schema({part.name: part.type for part in walk([where]) if isinstance(part, Column)})
+
+
+def _check_where(snapshot: Snapshot | None, schema: Schema, where: Expr) -> None:
+    if not (read := read_by(where)):
+        raise HeadraceError("where reads no column", "Leave it out to overwrite every row.")
+    schema.keys_for("overwrite by", read)
+    if not snapshot:
+        return
+    for name, type in read.items():
+        if name not in snapshot.schema:
+            raise HeadraceError(f'where reads the column "{name}", which the table lacks')
+        if stored(type) != (theirs := snapshot.schema[name]):
+            raise HeadraceError(
+                f'where reads the column "{name}", which is {type} here, but {theirs} in the table',
+                f"Convert it to {theirs} first, so that where means the same for both.",
+            )
 
 
 def _check_tracking(snapshot: Snapshot | None, schema: Schema, order: WriteOrder) -> None:
@@ -214,6 +230,9 @@ def _warnings(snapshot: Snapshot | None, schema: Schema, order: WriteOrder) -> l
         n for n, type in schema.items() if any(p.zone not in (None, "UTC") for p in parts(type))
     ]:
         found.append(f"{quoted(zoned)} will be read back in UTC: a Delta table keeps no time zone")
+    known = snapshot.schema if snapshot else Schema()
+    if blank := [name for name, type in schema.items() if type == NULL and name not in known]:
+        found.append(f"{quoted(blank)} holds no values, so it will be string in the table")
     adds_whole_rows = order.mode in ("append", "overwrite")
     if kept and adds_whole_rows and (absent := [n for n in kept.schema if n not in schema]):
         found.append(f"these rows lack the table's column {quoted(absent)}, which will be null")

@@ -1,9 +1,11 @@
 """One version of a table. Everything here comes from the Delta log."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +27,7 @@ TRACKING = "delta.enableChangeDataFeed"
 # In the metadata of the surrogate key's column: unlike a table's properties, that can be set and
 # dropped in the same commit as rows.
 SCD2 = "headrace.scd2"
+_MOST_REMEMBERED = 256
 _ROWS_ONLY = ("WRITE", "MERGE", "UPDATE", "DELETE", "OPTIMIZE", "VACUUM START", "VACUUM END")
 
 
@@ -33,8 +36,29 @@ class Scd2(NamedTuple):
     columns: Scd2Columns
 
 
+# By location: the version last found, and the mark of its commit.
+_found: dict[str, tuple["Snapshot", object]] = {}
+
+
 def find(location: str) -> "Snapshot | None":
-    """The live version, if there is a table."""
+    """The live version, if there is a table. Asking again costs two looks at the log's folder."""
+    if last := _found.get(location):
+        known, mark = last
+        if storage.mark(location, known.version) == mark and not storage.mark(
+            location, known.version + 1
+        ):
+            return known
+    snapshot = opened(location)
+    if snapshot and (mark := storage.mark(location, snapshot.version)):
+        if len(_found) >= _MOST_REMEMBERED:
+            _found.clear()
+        _found[location] = snapshot, mark
+    return snapshot
+
+
+def opened(location: str) -> "Snapshot | None":
+    """The live version, with a handle of its own: writing through a handle moves it on."""
+    storage.check_location(location)
     if not storage.has_log(location):
         return None
     from deltalake import DeltaTable  # noqa: PLC0415 - slow to import
@@ -57,7 +81,6 @@ class Snapshot:
     def __init__(self, location: str, table: "DeltaTable") -> None:
         metadata, columns = table.metadata(), table.schema()
         self.location = location
-        # Writing through it moves it on, so a writer finds a snapshot of its own.
         self.table = table
         self.id = str(metadata.id)
         self.version: int = table.version()
@@ -65,6 +88,7 @@ class Snapshot:
         self.tracked = metadata.configuration.get(TRACKING, "").lower() == "true"
         # As stored: another tool's table may have narrower numbers than ours.
         self.dtypes: dict[str, pl.DataType] = dict(pl.Schema(columns))
+        self._earlier: Snapshot | None = None
         self.schema = schema_of(self.dtypes)
         self.required = [field.name for field in columns.fields if not field.nullable]
         facts = next(
@@ -78,15 +102,14 @@ class Snapshot:
         if not self.tracked:
             return None
         version = self.version
-        with explained("read", self.location):
-            for info in self.table.history():
-                version = info["version"]
-                # Each of our commits repeats it, so that the search ends at once.
-                if (known := info.get(OURS, {}).get("tracked_since")) is not None:
-                    return int(known)
-                may_have = version and info.get("operation") not in _ROWS_ONLY
-                if may_have and not self._was_tracked(version - 1):
-                    break
+        for info in storage.descriptions(self.location, self.version):
+            version = info["version"]
+            # Each of our commits repeats it, so that the search ends at once.
+            if (known := info.get(OURS, {}).get("tracked_since")) is not None:
+                return int(known)
+            may_have = version and info.get("operation") not in _ROWS_ONLY
+            if may_have and not self._was_tracked(version - 1):
+                break
         return version
 
     def _was_tracked(self, version: int) -> bool:
@@ -126,6 +149,10 @@ class Snapshot:
                 self.table.get_add_actions().select(["path", "size_bytes", "num_records"])
             )
 
+    @cached_property
+    def paths(self) -> list[Path]:
+        return [storage.path_of(self.location, path) for path in self._files["path"]]
+
     def at_version(self, version: int) -> "Snapshot":
         from deltalake import DeltaTable  # noqa: PLC0415 - slow to import
 
@@ -135,27 +162,32 @@ class Snapshot:
             raise HeadraceError(
                 f"the table has no version {version}", f"Its versions are 0 to {self.version}."
             )
-        with explained(f"read version {version} of", self.location):
-            return Snapshot(self.location, DeltaTable(self.location, version))
+        if not (earlier := self._earlier) or earlier.version != version:
+            with explained(f"read version {version} of", self.location):
+                self._earlier = earlier = Snapshot(
+                    self.location, DeltaTable(self.location, version)
+                )
+        return earlier
 
     def version_at(self, moment: datetime) -> int:
         """The last version at or before a moment, or -1. A moment without a zone is in UTC."""
         moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        with explained("read", self.location):
-            commits = map(commit_of, self.table.history())
-            return next((commit.version for commit in commits if commit.at <= moment), -1)
+        return next((commit.version for commit in self._commits() if commit.at <= moment), -1)
 
     def history(self, limit: int | None = None) -> list[Commit]:
         """Newest first."""
-        with explained("read", self.location):
-            return [commit_of(info) for info in self.table.history(limit)]
+        return list(islice(self._commits(), limit))
+
+    def _commits(self) -> Iterator[Commit]:
+        return map(commit_of, storage.descriptions(self.location, self.version))
 
     def source(self) -> Source:
         self.check_whole()
         return _Version(self.schema, (self.id, self.version), self)
 
     def check_whole(self) -> None:
-        if not storage.all_exist(storage.path_of(self.location, p) for p in self._files["path"]):
+        self.scan()
+        if not storage.all_exist(self.paths):
             raise HeadraceError(
                 f"version {self.version} of the table can no longer be read",
                 "Its files were removed, as a vacuum does. Choose a later version.",
@@ -165,6 +197,8 @@ class Snapshot:
         """The rows as stored, under the names by which an engine knows their columns."""
         with explained("read", self.location):
             rows = pl.scan_delta(self.table)
+            # Polars refuses here the features that it lacks, such as column mapping.
+            rows.collect_schema()
         return rows.select(pl.nth(at).alias(safe(name)) for at, name in enumerate(self.schema))
 
 

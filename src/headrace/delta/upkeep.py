@@ -1,9 +1,11 @@
 """Restoring, compacting and vacuuming a table."""
 
+import time
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from headrace.delta import leftovers
+from headrace.delta import leftovers, storage
 from headrace.delta.changes import files_of
 from headrace.delta.committing import Change, Outcome, commit, described, in_turn
 from headrace.delta.leftovers import sweep
@@ -84,19 +86,38 @@ def vacuum(
 
     def attempt(live: Snapshot | None) -> Vacuumed:
         snapshot = existing(location, live)
-        names = snapshot.table.vacuum(retention_hours, True, False, full=True)
-        doomed = {path for name in names if (path := Path(location, name)).exists()}
+        doomed = _expired(snapshot, retention_hours)
         doomed.update(leftovers.abandoned(location, retention_hours * 3600))
         size = sum(path.stat().st_size for path in doomed)
         result = Vacuumed(len(doomed), size, _feed_floor(snapshot, doomed))
         if doomed and not dry_run:
-            arguments = described(snapshot, stamp, "vacuum", blind=True)
-            snapshot.table.vacuum(retention_hours, False, False, full=True, **arguments)
+            # An empty commit says who did it, and fails if a restore has just needed the files.
+            commit(location, snapshot, Change(snapshot.dtypes, list), stamp, "vacuum", always=True)
             for path in doomed:
                 path.unlink(missing_ok=True)
         return result
 
     return in_turn(location, locks, attempt)
+
+
+def _expired(snapshot: Snapshot, hours: int) -> set[Path]:
+    """What deltalake would remove, less two things that it should not: files that are not the
+    table's, and those of recent versions, which it forgets at a checkpoint after a week."""
+    location = snapshot.location
+    hours = min(hours, int(time.time() // 3600))
+    cutoff = snapshot.version_at(datetime.now(UTC) - timedelta(hours=hours))
+    recent = {
+        storage.path_of(location, action["path"]).name
+        for version in range(cutoff + 1, snapshot.version + 1)
+        for _, action in storage.actions(location, version) or ()
+        if "path" in action
+    }
+    unused = {Path(location, name) for name in snapshot.table.vacuum(hours, True, False, full=True)}
+    return {
+        path
+        for path in unused.intersection(storage.files(location))
+        if path.suffix == ".parquet" and path.name not in recent
+    }
 
 
 def _feed_floor(snapshot: Snapshot, doomed: set[Path]) -> int | None:

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from headrace.delta.adding import added
-from headrace.delta.columns import extended
+from headrace.delta.columns import check_names, check_partitions, extended
 from headrace.delta.committing import (
     Batches,
     Change,
@@ -30,6 +30,7 @@ from headrace.engines.frames import dtype_of, schema_of
 from headrace.errors import HeadraceError
 from headrace.plan.protocols import Finishing
 from headrace.plan.schema import Schema
+from headrace.plan.types import NULL, STRING
 
 __all__ = ["Conflict", "Outcome", "check", "edit", "staged", "write"]
 
@@ -97,7 +98,13 @@ class _Write:
             change = self._change(snapshot)
             operation = "create" if order.mode == "error" else order.mode.replace("_", " ")
             return commit(
-                location, snapshot, change, stamp, operation, order.track_changes
+                location,
+                snapshot,
+                change,
+                stamp,
+                operation,
+                track=order.track_changes,
+                always=bool(stamp.transactions),
             ), untracked
 
         outcome, untracked = in_turn(location, locks, attempt)
@@ -117,12 +124,18 @@ class _Write:
         check(snapshot, self.schema, order)
         columns, kept = written(self.schema, order), base(snapshot, order)
         dtypes = extended(kept.dtypes if kept else {}, columns)
+        if snapshot:
+            # A column without values has no type of its own.
+            dtypes |= {n: t for n, t in snapshot.dtypes.items() if columns.get(n) == NULL}
         if order.mode in KEYED:
             [rows] = self.rows()
             change = (versioned if order.mode == "scd2" else merged)(snapshot, rows, dtypes, order)
         else:
             change = added(snapshot, self.rows, dtypes, order)
-        return replace(change, partition_by=partitions(snapshot, columns, order))
+        partition_by = partitions(snapshot, columns, order)
+        if order.mode != "delete":
+            check_partitions(self.rows(), [n for n in partition_by if self.schema.get(n) == STRING])
+        return replace(change, partition_by=partition_by)
 
 
 def edit(
@@ -152,7 +165,9 @@ def edit(
         for frame in upserts:
             schema = schema_of(frame.schema)
             check(snapshot, schema, WriteOrder("upsert", tuple(keys)))
+            check_partitions([frame], [n for n in snapshot.partition_by if schema.get(n) == STRING])
             dtypes = extended(dtypes, schema)
+        check_names(dtypes)
         change = edited(snapshot, dtypes, keys, upserts, deletes)
         return commit(location, snapshot, change, stamp, "edit")
 
