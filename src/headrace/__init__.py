@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         default_schema,
         read_catalog_table,
         register_table,
+        sql,
         write_catalog_table,
     )
     from headrace.frame.expression import col, lit
@@ -40,6 +41,7 @@ __all__ = [
     "read_file",
     "read_ipc_stream",
     "register_table",
+    "sql",
     "write_catalog_table",
 ]
 
@@ -51,6 +53,7 @@ _MODULES = {
     "default_schema": "frame.catalog",
     "read_catalog_table": "frame.catalog",
     "register_table": "frame.catalog",
+    "sql": "frame.catalog",
     "write_catalog_table": "frame.catalog",
     "Problem": "flow.problems",
     "col": "frame.expression",

@@ -27,6 +27,9 @@ SALES = table("n shop day", (1, "a", dt.date(2026, 1, 31)), (2, "b", None))
         ("with input as (select n * 2 m from input) select max(m) from input", [(4,)]),
         ("with recursive r(i) as (select 1 union select 2 from r) select sum(i) from r", [(3,)]),
         ("select interval 1 day, null, [1]", [(dt.timedelta(days=1), None, [1])]),
+        ("pivot (select n, shop from input) on shop using sum(n)", [(1, 2)]),
+        ("select n * range from input, range(2, 3) order by 1", [(2,), (4,)]),
+        ("select column_name from (describe input)", [("n",), ("shop",), ("day",)]),
         ("select timestamptz '${now}' = ${now}", [(True,)]),
     ],
 )
@@ -61,6 +64,7 @@ def test_inputs_go_by_their_node_ids(flow, engine):
         "show tables",
         "copy input to 'copy.csv'",
         "select 1; copy input to 'copy.csv'",
+        "with gone as (delete from input returning *) from gone",
         "attach 'new.db'",
         "set threads = 1",
     ],
@@ -68,7 +72,7 @@ def test_inputs_go_by_their_node_ids(flow, engine):
 def test_query_reaches_nothing_but_its_inputs(query):
     Path("other.csv").write_text("a\n5\n")
     [problem] = SALES.sql(query).check()
-    assert problem.message.startswith(("a query reads only this", "the query must be one SELECT"))
+    assert problem.message.startswith(("a query reads only", "the query must be one SELECT"))
     assert os.listdir() == ["other.csv"]
 
 
@@ -86,7 +90,6 @@ def test_the_database_is_a_guard_of_its_own(query):
         (SALES, "select n, n from input", "more than one column named n"),
         (SALES, "select [interval 1 day] x", '"x" is INTERVAL[], which a flow cannot hold'),
         (SALES, "select {'a': 1::union(i int)} x", "which a flow cannot hold"),
-        (SALES, "pivot input on shop", "the pivot node finds them itself"),
         (table("a A", (1, 2)), "from input", 'differ only in case: "a", "A"'),
     ],
 )

@@ -106,6 +106,30 @@ def show(
 
 
 @app.command()
+def sql(
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="A SELECT; - reads it from input.")],
+    limit: Annotated[
+        int | None,
+        typer.Option(min=0, max=2**31, metavar="N", help="By default 100 in a table, else all."),
+    ] = None,
+    format: Format = Shape.table,
+    save: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Save it as a virtual table instead.")
+    ] = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Save over an earlier query.")] = False,
+) -> None:
+    """Query the catalog's tables in DuckDB's SQL."""
+    from headrace.cli import sql
+
+    if save is not None:
+        sql.save(sql.text_of(query), save, replace)
+    elif replace:
+        raise HeadraceError("--replace goes with --save NAME")
+    else:
+        sql.print_result(sql.text_of(query), limit, format)
+
+
+@app.command()
 def check(file: File, param: Params = None) -> None:
     """List a flow's problems without running it. Exits with 1 if any would fail a run."""
     from headrace.cli import flows

@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from headrace.cli.printing import counted, print_rows, print_table, progress, say
 from headrace.errors import HeadraceError
-from headrace.flow.document import FlowFile
-from headrace.flow.problems import Problem
+from headrace.flow.document import FlowFile, LoneNode
 from headrace.formula.parameters import as_plain_text
 from headrace.runtime.explain import explain
 from headrace.runtime.preview import preview, sample_warnings
@@ -61,13 +59,6 @@ def print_preview(session: Session, node: str, limit: int, format: str) -> None:
     print_rows(result, format)
 
 
-class _LoneNode(FlowFile):
-    """A flow that the user never wrote, so its problems have no place to name."""
-
-    def problem(self, *arguments: Any, **keywords: Any) -> Problem:
-        return replace(super().problem(*arguments, **keywords), node=None)
-
-
 def show(path: str, settings: list[str] | None, limit: int, format: str) -> None:
     params: dict[str, Any] = {}
     for name, value in _pairs("--set", settings):
@@ -75,7 +66,7 @@ def show(path: str, settings: list[str] | None, limit: int, format: str) -> None
     params = {name: values if values[1:] else values[0] for name, values in params.items()}
     params["path"] = as_plain_text(path)
     node = {"id": "file", "type": "read_file", "params": params}
-    session = Session(_LoneNode.of({"nodes": [node]}, Path.cwd()))
+    session = Session(LoneNode.of({"nodes": [node]}, Path.cwd()))
     print_preview(session, "file", limit, format)
 
 

@@ -6,6 +6,8 @@ import sys
 import time
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from rich.cells import cell_len
@@ -51,17 +53,18 @@ def print_rows(result: Preview, format: str) -> None:
     if format == "json":
         print(json.dumps(result.as_json(), ensure_ascii=False))
         return
-    rows = [list(row.values()) for row in result.rows()]
+    parts = (replace(result, frame=part) for part in result.frame.iter_slices())
+    rows = (list(row.values()) for part in parts for row in part.rows())
     if format == "csv":
         cells = (["" if value is None else _text(value) for value in row] for row in rows)
-        csv.writer(sys.stdout, lineterminator="\n").writerows([list(result.schema), *cells])
+        csv.writer(sys.stdout, lineterminator="\n").writerows(chain([list(result.schema)], cells))
     else:
         types = list(result.schema.values())
         shown = [[shortened(_text(value), _WIDEST_CELL) for value in row] for row in rows]
         numbers = {at for at, type in enumerate(types) if type.is_number}
         print_table([list(result.schema), [str(type) for type in types]], shown, numbers)
     if result.truncated:
-        say(f"These are the first {counted(len(rows), 'row')}; --limit shows more.")
+        say(f"These are the first {counted(result.frame.height, 'row')}; --limit shows more.")
 
 
 def _text(value: Any) -> str:

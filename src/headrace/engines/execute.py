@@ -10,17 +10,20 @@ from headrace.engines import polars as polars_engine
 from headrace.engines.engine import Engine, Stage
 from headrace.engines.failures import StepError, translated
 from headrace.engines.frames import Rows, dtype_of
+from headrace.engines.polars.relations import compile_stage
 from headrace.errors import HeadraceError
 from headrace.plan.demand import demands
+from headrace.plan.expressions import Column
 from headrace.plan.graph import walk
 from headrace.plan.protocols import Write
-from headrace.plan.relations import Assert, Relation, Sql
+from headrace.plan.relations import Assert, Filter, Limit, Project, Relation, Scan, Sql
 from headrace.plan.schema import Schema
 from headrace.plan.steps import Check, Opaque
 
 # Engines optimise a plan by recursion over its tree, in which a shared step stands once for each
 # path to it. A plan is cut where that tree has grown to this many relations.
 _LARGEST_TREE = 200
+_ALL_ROWS = 2**31
 
 # Told of each check that lets the rows go on, with its warnings if it has any.
 Checked = Callable[[Check, list[str]], None]
@@ -28,6 +31,12 @@ Checked = Callable[[Check, list[str]], None]
 
 def _as_is(frame: pl.LazyFrame) -> pl.LazyFrame:
     return frame
+
+
+def _only_chooses(relation: Relation) -> bool:
+    return isinstance(relation, Project) and all(
+        isinstance(value, Column) for value in relation.columns.values()
+    )
 
 
 def collect(relation: Relation, engine: str) -> pl.DataFrame:
@@ -65,12 +74,44 @@ class _Execution:
         return self._run(results)
 
     def _query(self, relation: Sql) -> None:
-        frames = [
-            rows.frame[list(table.schema)]
-            for table, rows in zip(relation.inputs, self._compute(relation.inputs), strict=True)
-        ]
-        result = import_module("headrace.engines.duckdb.sandbox").run(relation, frames)
+        limit = self._most_wanted(relation)
+        tables = [t for t in relation.inputs if relation.pushes_down and self._is_scanned(t)]
+        others = [table for table in relation.inputs if table not in tables]
+        frames: dict[Relation, pl.DataFrame | pl.LazyFrame] = {
+            table: rows.frame[list(table.schema)]
+            for table, rows in zip(others, self._compute(others), strict=True)
+        }
+        if tables:
+            stage = Stage([(table, _as_is) for table in tables], self.demands, {})
+            compiled = compile_stage(stage, share=False)
+            frames |= {table: stage.named(table, compiled[table]) for table in tables}
+        if relation.is_row_for_row and limit is not None:
+            frames = {table: frame.head(limit) for table, frame in frames.items()}
+        sandbox = import_module("headrace.engines.duckdb.sandbox")
+        try:
+            result = sandbox.run(relation, [frames[table] for table in relation.inputs], limit)
+        except StepError as error:
+            guard = translated(error, walk(tables))
+            raise (guard if guard.relation else error) from None
         self._keep({relation: Rows(relation.schema, result)})
+
+    def _most_wanted(self, relation: Relation) -> int | None:
+        """How many of its first rows are all that is read."""
+        readers = self.demands[relation].readers
+        # A preview chooses its first columns before it takes its first rows.
+        if len(readers) == 1 and readers[0] and _only_chooses(readers[0]):
+            readers = self.demands[readers[0]].readers
+        most = max(reader.count if isinstance(reader, Limit) else _ALL_ROWS for reader in readers)
+        return most if most < _ALL_ROWS else None
+
+    def _is_scanned(self, table: Relation) -> bool:
+        """Whether Polars can give its rows from a source each time that they are asked for."""
+        steps = (Project, Filter) if self.engine is polars_engine else ()
+        return all(
+            step not in self.ready
+            and (isinstance(step, (Scan, Limit, *steps)) or _only_chooses(step))
+            for step in walk([table])
+        )
 
     def _call(self, relation: Opaque) -> None:
         inputs = self._compute(relation.inputs)

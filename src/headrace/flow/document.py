@@ -1,6 +1,6 @@
 """The flow document. Any draft is one: what is wrong inside a node shows as a problem."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -126,3 +126,10 @@ def _document(data: Any) -> Document:
             [((), f"a flow can have at most {MAX_NODES:,} nodes, not {len(nodes):,}")]
         )
     return Document.read(data)
+
+
+class LoneNode(FlowFile):
+    """A flow that the user never wrote, so its problems have no place to name."""
+
+    def problem(self, *arguments: Any, **keywords: Any) -> Problem:
+        return replace(super().problem(*arguments, **keywords), node=None)

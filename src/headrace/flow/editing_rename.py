@@ -4,7 +4,7 @@ Each node is planned twice over empty tables: as it was, and with the new names.
 names differ between the two results are those to follow further, so no node needs a rule for this.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,8 +17,8 @@ from headrace.nodes import Context, Node, node_class
 from headrace.nodes.forms import Form, form_of, inputs_of, rewritten, texts
 from headrace.nodes.node import MAIN
 from headrace.plan.graph import walk
-from headrace.plan.protocols import Resolver
-from headrace.plan.relations import Relation, Values
+from headrace.plan.protocols import NeedsData, Resolver
+from headrace.plan.relations import Relation, Sql, TablePath, Values
 from headrace.plan.schema import Schema
 from headrace.plan.types import NULL
 
@@ -58,9 +58,12 @@ class _WithoutRows:
         return []
 
     def bind_sql(
-        self, query: str, values: Mapping[str, Any], tables: Mapping[str, Schema]
-    ) -> tuple[Schema, dict[str, list[str]]]:
-        return self.resolver.bind_sql(query, values, tables)
+        self, query: str, values: Mapping[str, Any], table: Callable[[TablePath], Relation]
+    ) -> Sql:
+        try:
+            return self.resolver.bind_sql(query, values, table)
+        except NeedsData:
+            raise HeadraceError("its columns come from its rows") from None
 
 
 def follow_rename(

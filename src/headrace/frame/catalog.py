@@ -27,6 +27,11 @@ def read_catalog_table(table: str, **settings: Any) -> Frame:
     return add_node("read_catalog", table=table, **settings)
 
 
+def sql(query: str) -> Frame:
+    """A query over the catalog's tables, as the `query_catalog` node runs it."""
+    return add_node("query_catalog", query=query)
+
+
 def write_catalog_table(frame: Frame, table: str, **settings: Any) -> Frame:
     """Write a table at once, with the settings of the `write_catalog` node."""
     if not isinstance(frame, Frame):

@@ -27,11 +27,22 @@ class Window(NamedTuple):
     until: int
 
 
+class Listed(NamedTuple):
+    """A row of SHOW TABLES."""
+
+    name: str
+    namespace: str
+    kind: str
+    description: str
+
+
 class Catalog(Protocol):
     """The catalog as one flow sees it. `node` is the id of the node that asks."""
 
     def rows(self, node: str, table: str, warn: Warn) -> Relation:
         """A table of any kind, as it is now."""
+
+    def tables(self) -> list[Listed]: ...
 
     def snapshot(self, node: str, table: str, purpose: str | None) -> "Snapshot | None":
         """A Delta table as it is now. Another kind is None, or an error that it lacks `purpose`."""

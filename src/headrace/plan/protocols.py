@@ -11,7 +11,7 @@ from headrace.plan.schema import Schema
 if TYPE_CHECKING:
     from polars import LazyFrame
 
-    from headrace.plan.relations import Relation
+    from headrace.plan.relations import Relation, Sql, TablePath
 
 
 class Source(Protocol):
@@ -94,6 +94,6 @@ class Resolver(Protocol):
         """One column's values, in order. May raise `NeedsData`."""
 
     def bind_sql(
-        self, query: str, values: Mapping[str, Any], tables: Mapping[str, Schema]
-    ) -> tuple[Schema, dict[str, list[str]]]:
-        """The schema of a query's result, and the columns it may read of each table it names."""
+        self, query: str, values: Mapping[str, Any], table: Callable[["TablePath"], "Relation"]
+    ) -> "Sql":
+        """A query's plan. `table` gives each table that it names. May raise `NeedsData`."""

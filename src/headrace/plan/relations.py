@@ -303,13 +303,23 @@ class Assert(Relation):
         return [wanted, Need(self.faults.schema, False)]
 
 
+# A table's name in a query, part by part.
+TablePath = tuple[str, ...]
+
+
 class Sql(Relation):
     """A user's query in DuckDB's dialect, over named tables and with bound values."""
 
     query: str
     values: Mapping[str, Any]
-    tables: Mapping[str, Relation]
+    tables: Mapping[TablePath, Relation]
     result: Schema
+    # Then its one value is the query's result without rows, as Arrow: a PIVOT's columns.
+    is_probe: bool = False
+    # Whether each row of the result is made from the row of its one table in the same place.
+    is_row_for_row: bool = False
+    # Whether its filters may reach into its tables, whose other rows are then never computed.
+    pushes_down: bool = False
 
     def derive_schema(self) -> Schema:
         return self.result

@@ -3,7 +3,7 @@
 import json
 import uuid
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +20,7 @@ from headrace.flow.problems import Problem, RunError, raise_errors
 from headrace.plan.fingerprint import Fingerprints, digest
 from headrace.plan.graph import walk
 from headrace.plan.protocols import NeedsData, Write
-from headrace.plan.relations import Relation, Scan
-from headrace.plan.schema import Schema
+from headrace.plan.relations import Relation, Scan, Sql, TablePath
 from headrace.plan.steps import Check
 from headrace.runtime.cache import StepCache
 from headrace.runtime.home import home
@@ -233,11 +232,11 @@ class Session:
         return self.remembered(table)[column].to_list()
 
     def bind_sql(
-        self, query: str, values: Mapping[str, Any], tables: Mapping[str, Schema]
-    ) -> tuple[Schema, dict[str, list[str]]]:
+        self, query: str, values: Mapping[str, Any], table: Callable[[TablePath], Relation]
+    ) -> Sql:
         from headrace.engines.duckdb import sandbox  # noqa: PLC0415 - DuckDB is slow to import
 
-        return sandbox.bind(query, values, tables)
+        return sandbox.bind(query, values, table, self)
 
 
 def _engine_problems(flow: FlowFile) -> Iterator[Problem]:

@@ -1,13 +1,12 @@
-"""Users' own SQL, which reaches its inputs and nothing else.
+"""Users' own SQL, which reaches its tables and nothing else.
 
-Two guards stand, either of which is enough: the parsed query may name only its inputs, and the
-database that runs it has external access off and its configuration locked. The parser is the
-one that runs the query, so the two cannot read it differently.
+Two guards stand: the parsed query may only read, and only the tables that it is given, and the
+database that runs it has external access off and its configuration locked. Tables reach it as
+frames. It is never allowed a folder, since that would let it write there too.
 """
 
-import json
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,48 +14,96 @@ import duckdb
 import polars as pl
 
 from headrace.engines.duckdb.connection import Connection, connect, interruptibly
+from headrace.engines.duckdb.inspection import inspect, pointing
 from headrace.engines.failures import StepError
 from headrace.engines.frames import dtype_of, schema_of
-from headrace.errors import HeadraceError, listed
-from headrace.plan.relations import Sql
+from headrace.errors import HeadraceError, check_unicode, listed
+from headrace.plan.protocols import Resolver
+from headrace.plan.relations import Limit, Relation, Sql, TablePath
+from headrace.plan.rows import select
 from headrace.plan.schema import Schema
+from headrace.plan.types import BINARY
 
-MAX_QUERY = 100_000
+Frame = pl.DataFrame | pl.LazyFrame
 
-_TABLE_KINDS = {"BASE_TABLE", "SUBQUERY", "JOIN", "EXPRESSION_LIST", "EMPTY", "PIVOT"}
-_OUTSIDE_FUNCTIONS = {"current_setting", "getenv", "getvariable"}
+# Where names of one part are. With its dot, it is never a schema of the user's.
+_OWN_SCHEMA = "headrace.tables"
 # Types that have no equal among ours, and what stands for them.
 _STAND_INS = {"hugeint": "BIGINT", "uhugeint": "BIGINT", "ubigint": "BIGINT", '"null"': "VARCHAR"}
 _STAND_INS |= dict.fromkeys(("uuid", "bit", "bignum", "time with time zone", "variant"), "VARCHAR")
 
 
 def bind(
-    query: str, values: Mapping[str, Any], tables: Mapping[str, Schema]
-) -> tuple[Schema, dict[str, list[str]]]:
-    """A query's result schema, and the columns it may read of each table it names."""
-    if len(query) > MAX_QUERY:
-        raise HeadraceError(f"the query has more than {MAX_QUERY:,} characters")
+    query: str, values: Mapping[str, Any], find: Callable[[TablePath], Relation], resolver: Resolver
+) -> Sql:
+    """A query's plan, over only those columns of each table that it could mean."""
+    check_unicode(query)
     with _confined() as connection:
         try:
-            read = _columns_read(_parse(connection, query), tables)
-            for name in read:
-                dtypes = {column: dtype_of(type) for column, type in tables[name].items()}
-                connection.register(name, pl.DataFrame(schema=dtypes))
-            return schema_of(_rows(connection, query, values, limit=0).schema), read
+            reading, tables = inspect(connection, query), {}
+            for path, at in reading.tables.items():
+                try:
+                    _refuse_case_twins(path, (table := find(path)).schema)
+                except HeadraceError as error:
+                    raise pointing(error, query, at) from error
+                tables[path] = select(table, reading.columns(table.schema))
+                if reading.most_rows is not None:
+                    tables[path] = Limit(tables[path], reading.most_rows)
+            if not reading.needs_data:
+                _register(connection, {path: _empty(t.schema) for path, t in tables.items()})
+                result = schema_of(_rows(connection, query, values, limit=0).schema)
+                return Sql(query, values, tables, result, is_row_for_row=reading.is_row_for_row)
         except duckdb.Error as error:
             raise HeadraceError(_message(error), about=query) from None
+    probe = Sql(query, values, tables, Schema({"columns": BINARY}), is_probe=True)
+    try:
+        [columns] = resolver.values(probe, "columns")
+    except HeadraceError as error:
+        # As a run's failure it would name no node, since none has this plan.
+        raise HeadraceError(str(error), about=query) from None
+    return Sql(query, values, tables, schema_of(pl.read_ipc(columns).schema))
 
 
-def run(relation: Sql, frames: list[pl.DataFrame]) -> pl.DataFrame:
+def run(relation: Sql, frames: list[Frame], limit: int | None = None) -> pl.DataFrame:
+    query, values, limit = relation.query, relation.values, 0 if relation.is_probe else limit
     with _confined() as connection:
         try:
-            for name, frame in zip(relation.tables, frames, strict=True):
-                connection.register(name, frame)
-            return interruptibly(
-                connection, lambda: _rows(connection, relation.query, relation.values)
-            )
+            _register(connection, dict(zip(relation.tables, frames, strict=True)))
+            rows = interruptibly(connection, lambda: _rows(connection, query, values, limit))
         except duckdb.Error as error:
             raise StepError(_message(error), relation) from None
+        except HeadraceError as error:
+            raise StepError(str(error), relation) from None
+    if relation.is_probe:
+        return pl.DataFrame({"columns": [rows.write_ipc(None).getvalue()]})
+    if rows.columns != list(relation.schema):
+        message = "the PIVOT found other values when it ran again\n  List them with IN (…)."
+        raise StepError(message, relation)
+    return rows
+
+
+def _empty(schema: Schema) -> pl.DataFrame:
+    return pl.DataFrame(schema={name: dtype_of(type) for name, type in schema.items()})
+
+
+def _register(connection: Connection, frames: Mapping[TablePath, Frame]) -> None:
+    """Each frame becomes a view of just the name that the query has for it."""
+    connection.execute(
+        f"CREATE SCHEMA {_quoted(_OWN_SCHEMA)}; USE {_quoted('memory', _OWN_SCHEMA)}"
+    )
+    for number, (path, frame) in enumerate(frames.items()):
+        catalog, schema, name = (*("memory", _OWN_SCHEMA)[: 3 - len(path)], *path)
+        if len(path) == 3:
+            connection.execute(f"ATTACH IF NOT EXISTS ':memory:' AS {_quoted(catalog)}")
+        connection.register(f"headrace.{number}", frame)
+        connection.execute(
+            f"CREATE SCHEMA IF NOT EXISTS {_quoted(catalog, schema)};"
+            f'CREATE VIEW {_quoted(catalog, schema, name)} AS FROM "headrace.{number}"'
+        )
+
+
+def _quoted(*parts: str) -> str:
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
 @contextmanager
@@ -105,93 +152,10 @@ def _kinds_inside(type: Any) -> Iterator[str]:
                 yield from _kinds_inside(inner)
 
 
-def _parse(connection: Connection, query: str) -> Any:
-    kinds = [statement.type for statement in connection.extract_statements(query)]
-    if kinds != [duckdb.StatementType.SELECT]:
-        raise HeadraceError(
-            "the query must be one SELECT statement",
-            "A PIVOT must list its values with IN (…); the pivot node finds them itself."
-            * ("pivot" in query.lower()),
-        )
-    [(text,)] = connection.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
-    try:
-        parsed = json.loads(text)
-    except RecursionError:
-        raise HeadraceError("the query is nested too deeply") from None
-    if parsed["error"]:
-        raise HeadraceError(f"the query must be one SELECT statement ({parsed['error_message']})")
-    return parsed["statements"][0]
-
-
-def _parts(tree: Any) -> Iterator[tuple[dict[str, Any], frozenset[str]]]:
-    """Every object in a parsed query, with the names that WITH has defined where it stands."""
-    stack: list[tuple[Any, frozenset[str]]] = [(tree, frozenset())]
-    while stack:
-        part, defined = stack.pop()
-        if isinstance(part, list):
-            stack += [(item, defined) for item in part]
-        elif isinstance(part, dict):
-            for entry in part.get("cte_map", {}).get("map", ()):
-                stack.append((entry["value"], defined))
-                defined |= {entry["key"].lower()}
-            if part.get("type") == "RECURSIVE_CTE_NODE":
-                defined |= {part["cte_name"].lower()}
-            yield part, defined
-            stack += [(value, defined) for key, value in part.items() if key != "cte_map"]
-
-
-def _columns_read(tree: Any, tables: Mapping[str, Schema]) -> dict[str, list[str]]:
-    """Refuse what is not an input. Of each input, keep the columns that the query could mean."""
-    names = {name.lower(): name for name in tables}
-    used: dict[str, None] = {}
-    words: set[str] = set()
-    row_names: set[str] = set()
-    reads_all = False
-    for part, defined in _parts(tree):
-        if part.get("function_name") in _OUTSIDE_FUNCTIONS:
-            raise _refusal(f"{part['function_name']}()", tables)
-        # A column can be named in many places: in name.upper(), it parses as a schema.
-        texts = (v for value in part.values() for v in (value if type(value) is list else [value]))
-        words.update(text.lower() for text in texts if isinstance(text, str))
-        reads_all |= part.get("class") in ("STAR", "POSITIONAL_REFERENCE")
-        if "sample" not in part or "alias" not in part:
-            continue
-        if part["type"] not in _TABLE_KINDS:
-            function = part.get("function", {}).get("function_name")
-            raise _refusal(f"{function}()" if function else "DESCRIBE, SHOW or SUMMARIZE", tables)
-        reads_all |= part["type"] == "PIVOT" or part.get("ref_type") == "NATURAL"
-        if part["type"] == "BASE_TABLE":
-            name = ".".join(
-                filter(None, (part[f"{key}_name"] for key in ("catalog", "schema", "table")))
-            )
-            if name.lower() not in defined:
-                if name.lower() not in names or part["schema_name"]:
-                    raise _refusal(f'"{name}"', tables)
-                used[names[name.lower()]] = None
-                reads_all |= bool(part["column_name_alias"])
-                row_names |= {name.lower(), part["alias"].lower()}
-    whole_rows = ([w.lower() for w in part.get("column_names", ())] for part, _ in _parts(tree))
-    reads_all |= any(path and path[-1] in row_names for path in whole_rows)
-    for name in used:
-        _refuse_case_twins(name, tables[name])
-    return {
-        name: [c for c in tables[name] if reads_all or c.lower() in words] or list(tables[name])[:1]
-        for name in used
-    }
-
-
-def _refusal(what: str, tables: Mapping[str, Schema]) -> HeadraceError:
-    names = (name if name.isidentifier() else f'"{name}"' for name in tables)
-    return HeadraceError(
-        f"a query reads only this node's inputs, not {what}",
-        f"They are: {listed(names)}." if tables else "Connect an input first.",
-    )
-
-
-def _refuse_case_twins(table: str, schema: Schema) -> None:
+def _refuse_case_twins(path: TablePath, schema: Schema) -> None:
     counts = Counter(name.lower() for name in schema)
     if twins := [f'"{name}"' for name in schema if counts[name.lower()] > 1]:
         raise HeadraceError(
-            f'the input "{table}" has columns that differ only in case: {listed(twins)}',
-            "SQL cannot tell them apart. Rename one before this node.",
+            f'the table "{".".join(path)}" has columns that differ only in case: {listed(twins)}',
+            "SQL cannot tell them apart. Rename one before this query.",
         )

@@ -13,7 +13,7 @@ from headrace.plan.expressions import Column
 from headrace.plan.schema import unused
 
 
-def compile_stage(stage: Stage) -> dict[plan.Relation, pl.LazyFrame]:
+def compile_stage(stage: Stage, share: bool = True) -> dict[plan.Relation, pl.LazyFrame]:
     """A frame for each relation, with exactly the columns demanded of it."""
     frames: dict[plan.Relation, pl.LazyFrame] = {}
     for relation in stage.relations():
@@ -26,7 +26,7 @@ def compile_stage(stage: Stage) -> dict[plan.Relation, pl.LazyFrame]:
         else:
             frame = _compile(relation, demand, [frames[table] for table in relation.inputs])
             frame = frame.select(map(column, demand.columns))
-        frames[relation] = frame.cache() if stage.is_shared(relation) else frame
+        frames[relation] = frame.cache() if share and stage.is_shared(relation) else frame
     return frames
 
 

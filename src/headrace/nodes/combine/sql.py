@@ -1,20 +1,11 @@
-import re
-from typing import Any, ClassVar
+from functools import partial
+from typing import ClassVar
 
-from headrace.errors import HeadraceError
-from headrace.formula.parameters import REFERENCE
+from headrace.errors import HeadraceError, listed
 from headrace.nodes.node import Listing, Node
+from headrace.nodes.querying import bound, without_comments
 from headrace.nodes.settings import Query, setting
-from headrace.plan import relations
-from headrace.plan.relations import Relation
-from headrace.plan.rows import select
-from headrace.plan.types import FLOAT
-
-_PIECE = re.compile(
-    rf"""--[^\n]*|/\*.*?\*/|"(?:[^"]|"")*+"|(?P<reference>{REFERENCE})"""
-    r"|(?:\b(?P<type>(?i:date|time|timestamptz|timestamp|datetime|interval))\s*)?(?P<text>'(?:[^']|'')*+')",
-    re.DOTALL,
-)
+from headrace.plan.relations import Relation, TablePath
 
 
 class Sql(Node):
@@ -27,15 +18,11 @@ class Sql(Node):
     )
 
     def summary(self) -> str:
-        return _PIECE.sub(lambda p: " " if p[0][:2] in ("--", "/*") else p[0], self.query)
+        return without_comments(self.query)
 
     def plan(self, *tables: Relation) -> Relation:
-        named = self._named(tables)
-        query, values = self._bound()
-        schemas = {name: table.schema for name, table in named.items()}
-        schema, read = self.context.resolver.bind_sql(query, values, schemas)
-        inputs = {name: select(named[name], columns) for name, columns in read.items()}
-        return relations.Sql(query, values, inputs, schema)
+        query, values = bound(self.query, self.context.parameters)
+        return self.context.resolver.bind_sql(query, values, partial(_input, self._named(tables)))
 
     def _named(self, tables: tuple[Relation, ...]) -> dict[str, Relation]:
         names = [name.replace(".", "_") for name in self.context.input_names]
@@ -47,20 +34,12 @@ class Sql(Node):
                 )
         return named
 
-    def _bound(self) -> tuple[str, dict[str, Any]]:
-        """The query with a placeholder for each parameter, so that no value is ever SQL."""
-        parameters = self.context.parameters
-        values: dict[str, Any] = {}
 
-        def placeholder(piece: re.Match[str]) -> str:
-            name = f"p{len(values)}"
-            if piece["reference"]:
-                given = parameters.value(piece["reference"])
-                values[name] = float(given.value) if given.type == FLOAT else given.value
-            elif "${" in (piece["text"] or ""):
-                values[name] = parameters.fill(piece["text"][1:-1].replace("''", "'"))
-            else:
-                return piece[0]
-            return f"CAST(${name} AS {piece['type']})" if piece["type"] else f"(${name})"
-
-        return _PIECE.sub(placeholder, self.query), values
+def _input(named: dict[str, Relation], path: TablePath) -> Relation:
+    if len(path) == 1 and path[0].lower() in named:
+        return named[path[0].lower()]
+    names = (name if name.isidentifier() else f'"{name}"' for name in named)
+    raise HeadraceError(
+        f'a query reads only this node\'s inputs, not "{".".join(path)}"',
+        f"They are: {listed(names)}." if named else "Connect an input first.",
+    )

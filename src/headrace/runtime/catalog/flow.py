@@ -14,7 +14,7 @@ from headrace.delta.snapshot import Snapshot
 from headrace.errors import HeadraceError
 from headrace.flow.planner import Planner, Step
 from headrace.formats.parquet import open_parquet
-from headrace.nodes.tables import Start, Warn, Window
+from headrace.nodes.tables import Listed, Start, Warn, Window
 from headrace.plan.graph import walk
 from headrace.plan.protocols import Resolver, Sink
 from headrace.plan.relations import Relation, Scan
@@ -64,6 +64,10 @@ class FlowCatalog:
         for warning in planned.warnings:
             warn(warning)
         return planned.rows
+
+    def tables(self) -> list[Listed]:
+        found = entries.list_entries(self.access.workspace, self.access.user)
+        return [Listed(e.name, e.namespace, e.kind, e.description) for e in found]
 
     def _planned(self, entry: Entry) -> Virtual:
         chain = [*self._within, entry]
