@@ -12,6 +12,8 @@ import { Prompts } from "./ui/ask";
 import { CrashGuard, Empty, Loading } from "./ui/states";
 
 const EditorPage = lazy(() => import("./editor/EditorPage"));
+const CatalogPage = lazy(() => import("./catalog/CatalogPage"));
+const TablePage = lazy(() => import("./catalog/TablePage"));
 const VersionsPage = lazy(() => import("./editor/history/VersionsPage"));
 
 const client = new QueryClient({
@@ -35,6 +37,8 @@ createRoot(document.getElementById("root")!).render(
             <Route path="/flows/:id/versions/:number?">
               {({ id, number }) => <VersionsPage id={id} number={Number(number)} />}
             </Route>
+            <Route path="/catalog">{() => <CatalogPage />}</Route>
+            <Route path="/catalog/:id">{({ id }) => <TablePage id={id} />}</Route>
             <Route path="/runs/:id?">{({ id }) => <RunsPage id={id} />}</Route>
             <Route>
               <Empty title="There is no such page">

@@ -52,13 +52,32 @@ class Cursor(BaseModel):
         """What a Delta table commits with the open window's rows."""
         return f"headrace/{self.id}/{self.resets}", self.windows + 1
 
+    def is_of(self, table: Snapshot) -> bool:
+        return table.id == self.delta_id and (self.position or 0) <= table.version
+
     def window(self, table: Snapshot) -> Window:
-        if table.id != self.delta_id or (self.position or 0) > table.version:
+        if not self.is_of(table):
             raise HeadraceError(
                 f'the cursor "{self.label}" is of an earlier table that was at this place',
                 "Reset it in the catalog, or with headrace table reset.",
             )
         return Window(self.position, table.version if self.pending is None else self.pending)
+
+
+class CursorState(BaseModel):
+    id: str
+    label: str
+    # Whether flows share it by its name; else it is one node's.
+    is_named: bool
+    # The last version that it delivered. None while the table's present rows are still to come.
+    position: int | None
+    # How many versions came after that.
+    lag: int | None
+    # The end of a window that a run began to write and has not finished.
+    pending: int | None
+    # Whether it is of an earlier table at this place, and so must be reset.
+    is_lost: bool
+    moved_at: dt.datetime
 
 
 def start_position(table: Snapshot, start: Start) -> int | None:
@@ -69,6 +88,18 @@ def list_cursors(workspace: Workspace, user: User, entry: Entry) -> list[Cursor]
     query = select(cursors).filter_by(table_id=entry.id).order_by(cursors.c.label)
     with workspace.reading() as connection:
         return [Cursor(**row) for row in connection.execute(query).mappings()]
+
+
+def states(workspace: Workspace, user: User, entry: Entry, table: Snapshot) -> list[CursorState]:
+    return [
+        CursorState(
+            **dict(c),
+            is_named=c.owner == Consumer.named(c.label).owner,
+            lag=table.version - c.position if c.position is not None and c.is_of(table) else None,
+            is_lost=not c.is_of(table),
+        )
+        for c in list_cursors(workspace, user, entry)
+    ]
 
 
 def find_cursor(workspace: Workspace, user: User, entry: Entry, owner: str) -> Cursor | None:

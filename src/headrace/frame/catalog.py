@@ -6,9 +6,7 @@ from typing import Any, Literal
 
 from headrace.catalog import cursors, entries, upkeep
 from headrace.catalog.cursors import Cursor
-from headrace.delta import upkeep as delta_upkeep
 from headrace.delta.history import Commit
-from headrace.delta.orders import Stamp
 from headrace.errors import HeadraceError
 from headrace.formula.parameters import as_plain_text
 from headrace.frame.frame import Frame, add_node
@@ -90,17 +88,14 @@ class CatalogTable:
 
     def restore(self, version: int) -> None:
         """Make a new version that has the rows of an earlier one."""
-        delta_upkeep.restore(entries.live(self._entry).location, version, *self._stamped())
+        upkeep.restore(*self._as, self._entry, version)
 
     def optimize(self) -> None:
         """Join small files into larger ones."""
-        delta_upkeep.optimize(entries.live(self._entry).location, *self._stamped())
-
-    def _stamped(self) -> tuple[Stamp, Path]:
-        return Stamp(self._as[1].name), entries.locks(self._as[0])
+        upkeep.optimize(*self._as, self._entry)
 
     def vacuum(
-        self, retention_hours: float = upkeep.DEFAULT_RETENTION_HOURS, force: bool = False
+        self, retention_hours: int = upkeep.DEFAULT_RETENTION_HOURS, force: bool = False
     ) -> None:
         """Delete the files that only older versions need. `force` does so even if a cursor has
         yet to read them."""

@@ -21,6 +21,188 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/catalog": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Catalog
+         * @description Every table, in order of full name. One that cannot be read has an `error`.
+         */
+        get: operations["catalog_api_catalog_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Register Table
+         * @description Name a Delta table or a Parquet file, which stays where it is.
+         */
+        post: operations["register_table_api_tables_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Get Table */
+        get: operations["get_table_api_tables__id__get"];
+        put?: never;
+        post?: never;
+        /**
+         * Drop Table
+         * @description Drop a table with its cursors, and with its files unless it was registered.
+         */
+        delete: operations["drop_table_api_tables__id__delete"];
+        options?: never;
+        head?: never;
+        /**
+         * Change Table
+         * @description Describe a table, or rename it. A name with dots moves it to that namespace.
+         */
+        patch: operations["change_table_api_tables__id__patch"];
+        trace?: never;
+    };
+    "/api/tables/{id}/history": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Table History
+         * @description Newest first.
+         */
+        get: operations["table_history_api_tables__id__history_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restore Table
+         * @description Make a new version that has the rows of an earlier one.
+         */
+        post: operations["restore_table_api_tables__id__restore_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}/optimize": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Optimize Table
+         * @description Join small files into larger ones.
+         */
+        post: operations["optimize_table_api_tables__id__optimize_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}/vacuum": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Vacuum Table
+         * @description Delete the files that only older versions need. 409 if a cursor has yet to read them.
+         */
+        post: operations["vacuum_table_api_tables__id__vacuum_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}/cursors/{cursor}/reset": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Reset Cursor */
+        post: operations["reset_cursor_api_tables__id__cursors__cursor__reset_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}/cursors/{cursor}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete Cursor
+         * @description Its consumer's next run is a first run.
+         */
+        delete: operations["delete_cursor_api_tables__id__cursors__cursor__delete"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/downloads": {
         parameters: {
             query?: never;
@@ -668,6 +850,13 @@ export interface components {
             /** Count */
             count: number;
         };
+        /** Catalog */
+        Catalog: {
+            /** Namespaces */
+            namespaces: components["schemas"]["Namespace"][];
+            /** Tables */
+            tables: components["schemas"]["TableCard"][];
+        };
         /** Change */
         Change: {
             /** Node */
@@ -750,6 +939,28 @@ export interface components {
             /** Values */
             values: components["schemas"]["Bin"][];
         };
+        /** Commit */
+        Commit: {
+            /** Version */
+            version: number;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Operation */
+            operation: string;
+            /** Author */
+            author: string;
+            /** Note */
+            note: string;
+            /** Inserted */
+            inserted: number | null;
+            /** Updated */
+            updated: number | null;
+            /** Deleted */
+            deleted: number | null;
+        };
         /** Comparison */
         Comparison: {
             /** Before */
@@ -770,6 +981,36 @@ export interface components {
             author: string | null;
             /** Changes */
             changes: components["schemas"]["Change"][];
+        };
+        /** CursorReset */
+        CursorReset: {
+            /**
+             * To
+             * @enum {string}
+             */
+            to: "now" | "beginning" | "snapshot";
+        };
+        /** CursorState */
+        CursorState: {
+            /** Id */
+            id: string;
+            /** Label */
+            label: string;
+            /** Is Named */
+            is_named: boolean;
+            /** Position */
+            position: number | null;
+            /** Lag */
+            lag: number | null;
+            /** Pending */
+            pending: number | null;
+            /** Is Lost */
+            is_lost: boolean;
+            /**
+             * Moved At
+             * Format: date-time
+             */
+            moved_at: string;
         };
         /** Derivation */
         Derivation: {
@@ -1018,6 +1259,13 @@ export interface components {
             /** Places */
             places: components["schemas"]["Place"][];
         };
+        /** Namespace */
+        Namespace: {
+            /** Folder Id */
+            folder_id: string;
+            /** Name */
+            name: string;
+        };
         /** NewFlow */
         NewFlow: {
             /** Name */
@@ -1050,6 +1298,13 @@ export interface components {
              * @default
              */
             description?: string;
+        };
+        /** NewTable */
+        NewTable: {
+            /** Name */
+            name: string;
+            /** Path */
+            path: string;
         };
         /** NodeCheck */
         NodeCheck: {
@@ -1180,6 +1435,37 @@ export interface components {
              * @default []
              */
             operations?: components["schemas"]["Operation"][];
+        };
+        /** Optimized */
+        Optimized: {
+            /** Version */
+            version: number;
+            /** Files Removed */
+            files_removed: number;
+            /** Files Added */
+            files_added: number;
+        };
+        /** Outcome */
+        Outcome: {
+            /** Version */
+            version: number;
+            /** Committed */
+            committed: boolean;
+            /**
+             * Inserted
+             * @default 0
+             */
+            inserted?: number;
+            /**
+             * Updated
+             * @default 0
+             */
+            updated?: number;
+            /**
+             * Deleted
+             * @default 0
+             */
+            deleted?: number;
         };
         /** Palette */
         Palette: {
@@ -1334,6 +1620,11 @@ export interface components {
             /** Nodes */
             nodes: string[];
         };
+        /** RestoreOrder */
+        RestoreOrder: {
+            /** Version */
+            version: number;
+        };
         /** RowCount */
         RowCount: {
             /** Rows */
@@ -1417,6 +1708,19 @@ export interface components {
             /** Query */
             query: string;
         };
+        /** Scd2Facts */
+        Scd2Facts: {
+            /** Keys */
+            keys: string[];
+            /** Surrogate Key */
+            surrogate_key: string;
+            /** Valid From */
+            valid_from: string;
+            /** Valid To */
+            valid_to: string;
+            /** Is Current */
+            is_current: string;
+        };
         /**
          * Span
          * @description A part of a formula, counted in UTF-16 units as a browser counts.
@@ -1428,6 +1732,123 @@ export interface components {
             start: number;
             /** End */
             end: number;
+        };
+        /** TableCard */
+        TableCard: {
+            /** Rows */
+            rows?: number | null;
+            /** Version */
+            version?: number | null;
+            /** Changed At */
+            changed_at?: string | null;
+            /**
+             * Columns
+             * @default []
+             */
+            columns?: string[];
+            /** Error */
+            error?: string | null;
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Namespace */
+            namespace: string;
+            /** Folder Id */
+            folder_id: string;
+            /** Short Name */
+            short_name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "delta" | "parquet" | "flow" | "query";
+            /** Description */
+            description: string;
+        };
+        /** TableChange */
+        TableChange: {
+            /** Name */
+            name?: string | null;
+            /** Description */
+            description?: string | null;
+        };
+        /** TableDetails */
+        TableDetails: {
+            /** Rows */
+            rows?: number | null;
+            /** Version */
+            version?: number | null;
+            /** Changed At */
+            changed_at?: string | null;
+            /**
+             * Columns
+             * @default []
+             */
+            columns?: string[];
+            /** Error */
+            error?: string | null;
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Namespace */
+            namespace: string;
+            /** Folder Id */
+            folder_id: string;
+            /** Short Name */
+            short_name: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "delta" | "parquet" | "flow" | "query";
+            /** Description */
+            description: string;
+            /**
+             * Typed Columns
+             * @default []
+             */
+            typed_columns?: components["schemas"]["Column"][];
+            /** Author */
+            author: string;
+            /**
+             * Defined At
+             * Format: date-time
+             */
+            defined_at: string;
+            /** Location */
+            location: string | null;
+            /** Is Managed */
+            is_managed: boolean;
+            /** Bytes */
+            bytes?: number | null;
+            /**
+             * Partition By
+             * @default []
+             */
+            partition_by?: string[];
+            /** Tracked Since */
+            tracked_since?: number | null;
+            scd2?: components["schemas"]["Scd2Facts"] | null;
+            /**
+             * Cursors
+             * @default []
+             */
+            cursors?: components["schemas"]["CursorState"][];
+            /** Query */
+            query: string | null;
+            /** Producer */
+            producer: string | null;
+            /** Flow */
+            flow: string | null;
+        };
+        /** TableName */
+        TableName: {
+            /** Id */
+            id: string;
+            /** Full Name */
+            full_name: string;
         };
         /** Uploaded */
         Uploaded: {
@@ -1459,6 +1880,51 @@ export interface components {
             name: string;
             /** Node */
             node: string | null;
+        };
+        /**
+         * Vacuum
+         * @description What a vacuum removed, or would.
+         */
+        Vacuum: {
+            /** Files */
+            files: number;
+            /** Bytes */
+            bytes: number;
+            /** At Risk */
+            at_risk: string[];
+            /** Done */
+            done: boolean;
+        };
+        /** VacuumOrder */
+        VacuumOrder: {
+            /**
+             * Retention Hours
+             * @default 168
+             */
+            retention_hours?: number;
+            /**
+             * Force
+             * @default false
+             */
+            force?: boolean;
+            /**
+             * Dry Run
+             * @default false
+             */
+            dry_run?: boolean;
+        };
+        /** VacuumRefused */
+        VacuumRefused: {
+            /** Files */
+            files: number;
+            /** Bytes */
+            bytes: number;
+            /** At Risk */
+            at_risk: string[];
+            /** Done */
+            done: boolean;
+            /** Detail */
+            detail: string;
         };
         /** ValidationError */
         ValidationError: {
@@ -1557,6 +2023,361 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Health"];
+                };
+            };
+        };
+    };
+    catalog_api_catalog_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Catalog"];
+                };
+            };
+        };
+    };
+    register_table_api_tables_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewTable"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TableName"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    get_table_api_tables__id__get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TableDetails"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    drop_table_api_tables__id__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    change_table_api_tables__id__patch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TableChange"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TableName"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    table_history_api_tables__id__history_get: {
+        parameters: {
+            query?: {
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Commit"][];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    restore_table_api_tables__id__restore_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RestoreOrder"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Outcome"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    optimize_table_api_tables__id__optimize_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Optimized"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    vacuum_table_api_tables__id__vacuum_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["VacuumOrder"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Vacuum"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VacuumRefused"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    reset_cursor_api_tables__id__cursors__cursor__reset_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                cursor: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CursorReset"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    delete_cursor_api_tables__id__cursors__cursor__delete: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                cursor: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
                 };
             };
         };

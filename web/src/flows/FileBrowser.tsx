@@ -10,10 +10,15 @@ import { Search } from "../ui/Search";
 import { Loaded } from "../ui/states";
 import { chooseFiles, upload } from "./upload";
 
-type Wanted = "data" | "flow" | "folder";
+type Wanted = "data" | "flow" | "folder" | "table";
 
 const ICONS = { folder: Folder, data: FileSpreadsheet, flow: Workflow, other: File };
-const TITLES = { data: "Choose a data file", flow: "Open a flow file", folder: "Choose a folder" };
+const TITLES = {
+  data: "Choose a data file",
+  flow: "Open a flow file",
+  folder: "Choose a folder",
+  table: "Choose a Delta table’s folder or a Parquet file",
+};
 
 /** Gives an absolute path on the server's machine. */
 export const browse = (wanted: Wanted, base?: string) =>
@@ -36,6 +41,7 @@ function FileBrowser({
     placeholderData: keepPreviousData,
   });
   const here = listing.data;
+  const isDelta = here?.entries.some(({ name }) => name === "_delta_log");
   const open = (next?: string) => {
     setPath(next);
     setTyped(undefined);
@@ -70,7 +76,8 @@ function FileBrowser({
                 label="Search this folder"
                 items={entries
                   .filter(
-                    ({ kind }) =>
+                    ({ kind, name }) =>
+                      (wanted === "table" && /\.(parquet|pq)$/i.test(name)) ||
                       kind === "folder" ||
                       kind === wanted ||
                       (kind === "other" && wanted === "data"),
@@ -110,11 +117,11 @@ function FileBrowser({
         )}
         {wanted !== "flow" && (
           <Button
-            kind={wanted === "folder" ? "primary" : undefined}
-            disabled={!here}
+            kind={wanted === "data" ? undefined : "primary"}
+            disabled={!here || (wanted === "table" && !isDelta)}
             onClick={() => done(here?.path)}
           >
-            Use this folder
+            {wanted === "table" ? "Use this Delta table" : "Use this folder"}
           </Button>
         )}
       </div>

@@ -1,12 +1,22 @@
 import "./flows.css";
 import { useMutation, useQuery } from "@tanstack/react-query";
-import { Ellipsis, FileUp, Folder, FolderOpen, FolderPlus, Plus, Workflow } from "lucide-react";
+import {
+  Database,
+  Ellipsis,
+  FileUp,
+  Folder,
+  FolderOpen,
+  FolderPlus,
+  Plus,
+  Workflow,
+} from "lucide-react";
 import { Fragment } from "react";
 import { Link, useLocation } from "wouter";
 import { answer, type Api, api } from "../api/client";
+import { useCatalog } from "../catalog/tables";
 import { RunStatus } from "../runs/RunResult";
 import { Button, IconButton } from "../ui/controls";
-import { when } from "../ui/format";
+import { counted, when } from "../ui/format";
 import { type Action, Menu } from "../ui/Menu";
 import { Empty, Loaded } from "../ui/states";
 import { TopBar } from "../ui/TopBar";
@@ -27,6 +37,7 @@ type Perform = (work: () => unknown) => void;
 export function FlowsPage({ folder }: { folder?: string }) {
   const [, go] = useLocation();
   const library = useQuery({ queryKey: ["library"], queryFn: () => answer(api.GET("/api/flows")) });
+  const catalog = useCatalog();
   const samples = useQuery({
     queryKey: ["samples"],
     queryFn: () => answer(api.GET("/api/samples")),
@@ -34,7 +45,7 @@ export function FlowsPage({ folder }: { folder?: string }) {
   });
   const perform: Perform = useMutation({
     mutationFn: async (work: () => unknown) => work(),
-    onSettled: () => library.refetch(),
+    onSettled: () => Promise.all([library.refetch(), catalog.refetch()]),
   }).mutate;
   const drop = useFileDrop((files) => perform(() => newFlowReading(files, folder)));
   const starts = [
@@ -120,7 +131,12 @@ function Contents({
 }) {
   const folders = library.folders.filter(({ parent_id }) => parent_id === folder);
   const flows = library.flows.filter(({ folder_id }) => folder_id === folder);
-  if (!folders.length && !flows.length)
+  const tables = useCatalog().data?.tables ?? [];
+  const here = tables.filter(({ folder_id }) => folder_id === folder);
+  const within = (id: string) =>
+    tables.filter(({ folder_id }) => trail(library.folders, folder_id).some((f) => f.id === id))
+      .length;
+  if (!folders.length && !flows.length && !here.length)
     return (
       <Empty icon={Workflow} title="No flows here yet">
         Drop a file above, or open a sample.
@@ -153,11 +169,27 @@ function Contents({
               <Link className="row" href={`/folders/${inner.id}`}>
                 <Folder className="muted" />
                 {inner.name}
+                {within(inner.id) > 0 && (
+                  <span className="badge">{counted(within(inner.id), "table")}</span>
+                )}
               </Link>
             </td>
-            {menu(inner.name, folderActions(inner, library.folders))}
+            {menu(inner.name, folderActions(inner, library.folders, within(inner.id)))}
           </tr>
         ))}
+        {here[0] && (
+          <tr>
+            <td colSpan={5}>
+              <Link
+                className="row"
+                href={`/catalog?q=${encodeURIComponent(`${here[0].namespace}.`)}`}
+              >
+                <Database className="muted" />
+                {counted(here.length, "table")} in the catalog
+              </Link>
+            </td>
+          </tr>
+        )}
         {flows.map((flow) => (
           <tr key={flow.id}>
             <td>

@@ -5,6 +5,7 @@ import { answer, type Api, api } from "../api/client";
 import { addReaders, emptyDocument } from "../editor/document";
 import { askFor, askName, confirm } from "../ui/ask";
 import { type Choices, Select } from "../ui/controls";
+import { counted } from "../ui/format";
 import type { Action } from "../ui/Menu";
 import { browse } from "./FileBrowser";
 import { pathSetting, stem, upload } from "./upload";
@@ -104,10 +105,22 @@ export function flowActions(
   ];
 }
 
-export function folderActions({ id, name, parent_id }: Folder, folders: Folder[]): Action[] {
+/** `tables` counts those in it, however deep. Its name is a part of theirs. */
+export function folderActions(
+  { id, name, parent_id }: Folder,
+  folders: Folder[],
+  tables: number,
+): Action[] {
+  const isMeant = async (action: string) =>
+    !tables ||
+    confirm(
+      `${action} “${name}” with its ${counted(tables, "table")}?`,
+      action,
+      "A folder is a part of its tables’ names. Flows and queries that use the old names will no longer find them.",
+    );
   async function rename() {
     const chosen = await askName("Rename folder", "Rename", name);
-    if (chosen)
+    if (chosen && chosen !== name && (await isMeant("Rename")))
       await answer(api.PATCH("/api/folders/{id}", { ...byId(id), body: { name: chosen } }));
   }
   async function move() {
@@ -115,7 +128,7 @@ export function folderActions({ id, name, parent_id }: Folder, folders: Folder[]
       folders.filter((other) => !trail(folders, other.id).some((above) => above.id === id)),
       parent_id,
     );
-    if (chosen !== undefined)
+    if (chosen !== undefined && chosen !== parent_id && (await isMeant("Move")))
       await answer(api.PATCH("/api/folders/{id}", { ...byId(id), body: { parent_id: chosen } }));
   }
   return [

@@ -1,7 +1,9 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { Ban, Check, CircleAlert, Square } from "lucide-react";
 import { useEffect, useState } from "react";
+import { Link } from "wouter";
 import { answer, type Api, api } from "../api/client";
+import { fullName, TableIcon, useCatalog } from "../catalog/tables";
 import { Button } from "../ui/controls";
 import { grouped, seconds, when, words } from "../ui/format";
 import { Elapsed, Notice, Spinner } from "../ui/states";
@@ -87,10 +89,12 @@ export function RunResult({ run }: { run: Run }) {
             </tr>
           </thead>
           <tbody>
-            {run.outputs.map(({ node, target, rows }) => (
+            {run.outputs.map(({ node, target, rows, outcome }) => (
               <tr key={node}>
                 <td>{node}</td>
-                <td className="lines">{target}</td>
+                <td className="lines">
+                  {outcome ? <Outcome target={target} outcome={outcome} /> : target}
+                </td>
                 <td className="number">{isWritten ? grouped(rows) : "not written"}</td>
               </tr>
             ))}
@@ -103,6 +107,26 @@ export function RunResult({ run }: { run: Run }) {
           <pre className="muted">{run.log.join("\n")}</pre>
         </div>
       )}
+    </div>
+  );
+}
+
+/** What became of an output's rows, under a link to its table if the catalog still has that. */
+function Outcome({ target, outcome }: { target: string; outcome: string }) {
+  const table = useCatalog().data?.tables.find(
+    (known) => fullName(known).toLowerCase() === target.toLowerCase(),
+  );
+  return (
+    <div style={{ padding: "6px 0" }}>
+      {table ? (
+        <Link className="link" href={`/catalog/${table.id}`}>
+          <TableIcon table={table} />
+          {table.short_name}
+        </Link>
+      ) : (
+        target
+      )}
+      <p className="muted small">{outcome.replace(/^version/, "Version")}</p>
     </div>
   );
 }

@@ -1,6 +1,7 @@
-import { Command, History, SunMoon, Workflow } from "lucide-react";
+import { Command, Database, History, SquareTerminal, SunMoon, Workflow } from "lucide-react";
 import type { ReactNode } from "react";
 import { Link, useLocation } from "wouter";
+import { tableIcon, useCatalog } from "../catalog/tables";
 import { ask } from "./ask";
 import { IconButton } from "./controls";
 import { Dialog } from "./Dialog";
@@ -18,12 +19,43 @@ function switchTheme() {
   localStorage.setItem("theme", (root.dataset.theme = now === "dark" ? "light" : "dark"));
 }
 
-async function chooseCommand(commands: Action[]) {
-  const chosen = await ask<Action>((done) => (
+const PLACES = [
+  {
+    name: "Flows",
+    label: "Go to flows",
+    icon: Workflow,
+    href: "/",
+    within: /^\/($|folders|flows)/,
+  },
+  {
+    name: "Catalog",
+    label: "Go to the catalog",
+    icon: Database,
+    href: "/catalog",
+    within: /^\/(catalog|lineage)/,
+  },
+  {
+    name: "SQL",
+    label: "Go to the SQL editor",
+    icon: SquareTerminal,
+    href: "/sql",
+    within: /^\/sql/,
+  },
+  { name: "Runs", label: "Go to runs", icon: History, href: "/runs", within: /^\/runs/ },
+];
+
+function Commands({ commands, done }: { commands: Action[]; done: (chosen?: Action) => void }) {
+  const [, go] = useLocation();
+  const tables = (useCatalog().data?.tables ?? []).map((table) => ({
+    label: `Open table ${table.short_name}`,
+    icon: tableIcon(table),
+    run: () => go(`/catalog/${table.id}`),
+  }));
+  return (
     <Dialog bare title="Commands" width={520} onClose={() => done()}>
       <Search
         label="Type a command"
-        items={commands.map((command, at) => ({
+        items={[...commands, ...tables].map((command: Action, at) => ({
           id: String(at),
           label: command.label,
           before: command.icon && <command.icon className="muted" />,
@@ -32,7 +64,11 @@ async function chooseCommand(commands: Action[]) {
         }))}
       />
     </Dialog>
-  ));
+  );
+}
+
+async function chooseCommand(commands: Action[]) {
+  const chosen = await ask<Action>((done) => <Commands commands={commands} done={done} />);
   // After the dialog has let go of the focus.
   setTimeout(() => chosen?.run?.());
 }
@@ -48,13 +84,11 @@ interface Props {
 export function TopBar({ title, commands = [], middle, children }: Props) {
   const [path, go] = useLocation();
   const everywhere = [
-    { label: "Go to flows", icon: Workflow, run: () => go("/") },
-    { label: "Go to runs", icon: History, run: () => go("/runs") },
+    ...PLACES.map(({ label, icon, href }) => ({ label, icon, run: () => go(href) })),
     { label: "Switch between light and dark", icon: SunMoon, run: switchTheme },
   ];
   const open = () => chooseCommand([...commands, ...everywhere]);
   useShortcuts([...commands, { label: "Commands", keys: "Ctrl+K", run: open }]);
-  const onRuns = path.startsWith("/runs");
   return (
     <header className="topbar">
       <title>{`${title} · Headrace`}</title>
@@ -63,12 +97,11 @@ export function TopBar({ title, commands = [], middle, children }: Props) {
           <img src={logo} alt="" width={22} height={22} />
           Headrace
         </Link>
-        <Link href="/" aria-current={!onRuns || undefined}>
-          Flows
-        </Link>
-        <Link href="/runs" aria-current={onRuns || undefined}>
-          Runs
-        </Link>
+        {PLACES.map(({ name, href, within }) => (
+          <Link key={name} href={href} aria-current={within.test(path) || undefined}>
+            {name}
+          </Link>
+        ))}
       </nav>
       <div className="row">{middle}</div>
       <div className="row end">

@@ -1,0 +1,89 @@
+"""Every table at a glance. What takes opening a table is kept until the table changes, so a
+catalog of hundreds costs one look at each log's folder."""
+
+import datetime as dt
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from headrace.catalog.entries import Entry, Kind
+from headrace.delta.storage import LOG
+from headrace.formats.atomic import replacing
+from headrace.plan.fingerprint import digest
+from headrace.workspace import Workspace
+
+
+class Facts(BaseModel):
+    """Each is None where a table has none, or cannot be read."""
+
+    rows: int | None = None
+    version: int | None = None
+    changed_at: dt.datetime | None = None
+    columns: list[str] = []
+    error: str | None = None
+
+
+class TableCard(Facts):
+    id: str
+    name: str
+    namespace: str
+    folder_id: str
+    # As a flow would name it.
+    short_name: str
+    kind: Kind
+    description: str
+
+
+class Measured(BaseModel):
+    facts: Facts
+    # The marks of the table, and of those that it is made of, from before they were read.
+    marks: dict[str, str]
+
+
+_KEPT = TypeAdapter(dict[str, Measured])
+
+
+def card(entry: Entry, facts: Facts) -> TableCard:
+    return TableCard(**dict(entry), **dict(facts), short_name=entry.short_name)
+
+
+def marks_of(entries: Sequence[Entry]) -> dict[str, str]:
+    """For each table, what changes when it does."""
+    return {e.id: digest(e.full_name, e.defined_at.isoformat(), _on_disk(e)) for e in entries}
+
+
+def _on_disk(entry: Entry) -> tuple[int, ...] | None:
+    with suppress(OSError):
+        if entry.location and entry.kind == "parquet":
+            status = os.stat(entry.location)
+            return status.st_ino, status.st_mtime_ns, status.st_size
+        if entry.location:
+            status = os.stat(log := Path(entry.location, LOG))
+            # Two commits can fall within one tick of the folder's clock.
+            return status.st_ino, status.st_mtime_ns, len(os.listdir(log))
+    return None
+
+
+def _file(workspace: Workspace) -> Path:
+    return workspace.home / "cache" / "catalog.json"
+
+
+def recall(workspace: Workspace, marks: Mapping[str, str]) -> dict[str, Measured]:
+    """What was measured of the tables that have not changed since."""
+    try:
+        kept = _KEPT.validate_json(_file(workspace).read_bytes())
+    except (OSError, ValidationError):
+        return {}
+    return {id: known for id, known in kept.items() if known.marks.items() <= marks.items()}
+
+
+def keep(workspace: Workspace, marks: Mapping[str, str], found: Mapping[str, Measured]) -> None:
+    """An error is not kept, as its cause may be mended without a trace on the table."""
+    before = recall(workspace, marks)
+    after = {id: known for id, known in (before | dict(found)).items() if not known.facts.error}
+    if after != before:
+        with suppress(OSError), replacing(_file(workspace)) as file:
+            file.write(_KEPT.dump_json(after))

@@ -1,0 +1,199 @@
+"""The catalog's tables: what they hold, their names, their upkeep and their cursors."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar
+
+from fastapi import APIRouter, Depends, Query, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, ConfigDict, Field
+
+from headrace.catalog import cursors, entries, overview, upkeep
+from headrace.catalog.entries import Entry
+from headrace.catalog.overview import Measured, TableCard
+from headrace.catalog.upkeep import DEFAULT_RETENTION_HOURS, MOST_HOURS, CursorsAtRisk, Vacuum
+from headrace.delta.committing import Outcome
+from headrace.delta.history import Commit
+from headrace.delta.upkeep import Optimized
+from headrace.formats.paths import located
+from headrace.nodes.tables import Start
+from headrace.runtime.catalog import inspecting
+from headrace.runtime.catalog.access import in_own_workspace
+from headrace.runtime.catalog.inspecting import TableDetails
+from headrace.runtime.pool.job import Job
+from headrace.runtime.pool.pool import LaneName
+from headrace.server.routes import CurrentUser, CurrentWorkspace
+from headrace.server.waiting import CurrentServices
+
+router = APIRouter(tags=["catalog"])
+
+T = TypeVar("T")
+
+
+def current_table(workspace: CurrentWorkspace, user: CurrentUser, id: str) -> Entry:
+    return entries.by_id(workspace, user, id)
+
+
+CurrentTable = Annotated[Entry, Depends(current_table)]
+
+
+class Namespace(BaseModel):
+    folder_id: str
+    name: str
+
+
+class Catalog(BaseModel):
+    # Those that hold tables.
+    namespaces: list[Namespace]
+    tables: list[TableCard]
+
+
+class TableName(BaseModel):
+    id: str
+    full_name: str
+
+
+class VacuumRefused(Vacuum):
+    detail: str
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class NewTable(_Request):
+    name: str
+    path: Annotated[str, Field(min_length=1, max_length=4096)]
+
+
+class TableChange(_Request):
+    name: str | None = None
+    description: Annotated[str, Field(max_length=10_000)] | None = None
+
+
+class RestoreOrder(_Request):
+    version: Annotated[int, Field(ge=0, lt=2**62)]
+
+
+class VacuumOrder(_Request):
+    retention_hours: Annotated[int, Field(ge=0, le=MOST_HOURS)] = DEFAULT_RETENTION_HOURS
+    force: bool = False
+    dry_run: bool = False
+
+
+class CursorReset(_Request):
+    to: Start
+
+
+async def _on_worker(
+    use: CurrentServices, lane: LaneName, task: Callable[..., T], *arguments: Any
+) -> T:
+    job = Job("catalog", in_own_workspace, (task, *arguments))
+    answer: T = await use.pool.perform(lane, job)
+    return answer
+
+
+@router.get("/api/catalog")
+async def catalog(workspace: CurrentWorkspace, user: CurrentUser, use: CurrentServices) -> Catalog:
+    """Every table, in order of full name. One that cannot be read has an `error`."""
+
+    def look() -> tuple[list[Entry], dict[str, str], dict[str, Measured]]:
+        marks = overview.marks_of(found := entries.list_entries(workspace, user))
+        return found, marks, overview.recall(workspace, marks)
+
+    found, marks, known = await run_in_threadpool(look)
+    if changed := [entry for entry in found if entry.id not in known]:
+        known |= await _on_worker(use, "background", inspecting.measure, changed, marks)
+    names = {entry.folder_id: entry.namespace for entry in found}
+    return Catalog(
+        namespaces=[Namespace(folder_id=id, name=name) for id, name in names.items()],
+        tables=[overview.card(entry, known[entry.id].facts) for entry in found],
+    )
+
+
+@router.post("/api/tables")
+def register_table(workspace: CurrentWorkspace, user: CurrentUser, body: NewTable) -> TableName:
+    """Name a Delta table or a Parquet file, which stays where it is."""
+    path = located(body.path, workspace.files)
+    entry = entries.register(workspace, user, body.name, path)
+    return TableName(id=entry.id, full_name=entry.full_name)
+
+
+@router.get("/api/tables/{id}")
+async def get_table(user: CurrentUser, use: CurrentServices, entry: CurrentTable) -> TableDetails:
+    return await _on_worker(use, "check", inspecting.details, user, entry)
+
+
+@router.patch("/api/tables/{id}")
+def change_table(
+    workspace: CurrentWorkspace, user: CurrentUser, entry: CurrentTable, body: TableChange
+) -> TableName:
+    """Describe a table, or rename it. A name with dots moves it to that namespace."""
+    if body.name is not None:
+        entry = entries.rename(workspace, user, entry, body.name)
+    if body.description is not None:
+        entries.describe(workspace, user, entry, body.description)
+    return TableName(id=entry.id, full_name=entry.full_name)
+
+
+@router.delete("/api/tables/{id}", status_code=204)
+def drop_table(workspace: CurrentWorkspace, user: CurrentUser, entry: CurrentTable) -> None:
+    """Drop a table with its cursors, and with its files unless it was registered."""
+    entries.drop(workspace, user, entry)
+
+
+@router.get("/api/tables/{id}/history")
+async def table_history(
+    use: CurrentServices, entry: CurrentTable, limit: Annotated[int, Query(ge=1, lt=2**31)] = 100
+) -> list[Commit]:
+    """Newest first."""
+    return await _on_worker(use, "check", inspecting.history, entry, limit)
+
+
+@router.post("/api/tables/{id}/restore")
+async def restore_table(
+    user: CurrentUser, use: CurrentServices, entry: CurrentTable, body: RestoreOrder
+) -> Outcome:
+    """Make a new version that has the rows of an earlier one."""
+    return await _on_worker(use, "run", upkeep.restore, user, entry, body.version)
+
+
+@router.post("/api/tables/{id}/optimize")
+async def optimize_table(user: CurrentUser, use: CurrentServices, entry: CurrentTable) -> Optimized:
+    """Join small files into larger ones."""
+    return await _on_worker(use, "run", upkeep.optimize, user, entry)
+
+
+@router.post(
+    "/api/tables/{id}/vacuum", response_model=Vacuum, responses={409: {"model": VacuumRefused}}
+)
+async def vacuum_table(
+    user: CurrentUser, use: CurrentServices, entry: CurrentTable, body: VacuumOrder
+) -> Vacuum | Response:
+    """Delete the files that only older versions need. 409 if a cursor has yet to read them."""
+    lane: LaneName = "background" if body.dry_run else "run"
+    order = body.retention_hours, body.force, body.dry_run
+    plan = await _on_worker(use, lane, upkeep.try_vacuum, user, entry, *order)
+    if plan.done or body.dry_run:
+        return plan
+    refusal = VacuumRefused(**dict(plan), detail=str(CursorsAtRisk(entry, plan)))
+    return Response(refusal.model_dump_json(), 409, media_type="application/json")
+
+
+@router.post("/api/tables/{id}/cursors/{cursor}/reset", status_code=204)
+def reset_cursor(
+    workspace: CurrentWorkspace,
+    user: CurrentUser,
+    entry: CurrentTable,
+    cursor: str,
+    body: CursorReset,
+) -> None:
+    found = cursors.get_cursor(workspace, user, entry, cursor)
+    cursors.reset(workspace, user, entry, found, body.to)
+
+
+@router.delete("/api/tables/{id}/cursors/{cursor}", status_code=204)
+def delete_cursor(
+    workspace: CurrentWorkspace, user: CurrentUser, entry: CurrentTable, cursor: str
+) -> None:
+    """Its consumer's next run is a first run."""
+    cursors.delete(workspace, user, cursors.get_cursor(workspace, user, entry, cursor))

@@ -1,0 +1,64 @@
+/** The flows and virtual tables that write and read a table. */
+import { useQuery } from "@tanstack/react-query";
+import { Workflow, Zap } from "lucide-react";
+import { Link } from "wouter";
+import { answer, type Api, api } from "../api/client";
+import { Loaded } from "../ui/states";
+import { type Card, ofTable } from "./tables";
+
+/** Never from an earlier look, as a drop is decided on it. */
+export const useUses = ({ id }: Card) =>
+  useQuery({
+    queryKey: ["table", id, "uses"],
+    queryFn: ({ signal }) => answer(api.GET("/api/tables/{id}/uses", { ...ofTable(id), signal })),
+    gcTime: 0,
+  });
+
+export function UseList({ uses }: { uses: Api["Use"][] }) {
+  return (
+    <ul className="uses">
+      {uses.map(({ kind, id, name, node, role }, at) => (
+        <li key={at} className="row">
+          {kind === "flow" ? <Workflow className="muted" /> : <Zap className="muted" />}
+          <Link
+            className="clip"
+            href={
+              kind === "flow"
+                ? `/flows/${id}?node=${encodeURIComponent(node ?? "")}`
+                : `/catalog/${id}`
+            }
+          >
+            {name}
+          </Link>
+          <span className="muted clip">
+            {node ? `${role} it in “${node}”` : "is a virtual table that reads it"}
+          </span>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function Uses({ table }: { table: Card }) {
+  return (
+    <Loaded query={useUses(table)}>
+      {(uses) => (
+        <div className="stack loose" style={{ padding: 10 }}>
+          {(["writes", "reads"] as const).map((role) => {
+            const those = uses.filter((use) => use.role === role);
+            return (
+              <section key={role} className="stack">
+                <h2>{role === "writes" ? "Written by" : "Read by"}</h2>
+                {those.length ? (
+                  <UseList uses={those} />
+                ) : (
+                  <p className="muted">No saved flow {role} it.</p>
+                )}
+              </section>
+            );
+          })}
+        </div>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,116 @@
+/** What can be done with a table. */
+import { useMutation, useQueryClient } from "@tanstack/react-query";
+import {
+  BrushCleaning,
+  Combine,
+  Network,
+  Pencil,
+  SquareTerminal,
+  TextCursorInput,
+  Trash2,
+  Workflow,
+} from "lucide-react";
+import { toast } from "sonner";
+import { navigate } from "wouter/use-browser-location";
+import { answer, api } from "../api/client";
+import { addNode, type Doc, emptyDocument } from "../editor/document";
+import { literally } from "../editor/settings/spelling";
+import { browse } from "../flows/FileBrowser";
+import { ask, confirm } from "../ui/ask";
+import { counted } from "../ui/format";
+import type { Action } from "../ui/Menu";
+import { Drop, Register, Rename, Vacuum } from "./dialogs";
+import { type Card, ofTable, type Table } from "./tables";
+
+type Perform = (work: () => unknown) => void;
+
+/** Does some work, shows its failure, and then has the screen catch up with it. */
+export function usePerform(): Perform {
+  const client = useQueryClient();
+  const refresh = (key: string) => client.invalidateQueries({ queryKey: [key] });
+  return useMutation({
+    mutationFn: async (work: () => unknown) => work(),
+    onSettled: () => void ["catalog", "table"].map(refresh),
+  }).mutate;
+}
+
+/** A flow of one node, which reads the table. */
+export function reading(table: Card, version?: number): Doc {
+  const doc = emptyDocument();
+  const name = table.name.replace(/[^\p{L}\p{N}]+/gu, "_").toLowerCase();
+  addNode(doc, {
+    type: "read_catalog",
+    name,
+    params: { table: literally(table.short_name), version },
+  });
+  return doc;
+}
+
+async function newFlowReading(table: Card) {
+  const document = reading(table);
+  const { id } = await answer(api.POST("/api/flows", { body: { name: table.name, document } }));
+  navigate(`/flows/${id}?node=${encodeURIComponent(document.nodes[0]!.id)}`);
+}
+
+async function whileSaying<T>(text: string, work: Promise<T>): Promise<T> {
+  const id = toast.loading(text);
+  return work.finally(() => toast.dismiss(id));
+}
+
+/** Gives whether it was done. */
+export async function restore(table: Table, version: number): Promise<boolean> {
+  const effect =
+    "Its rows and columns become a new version. The versions since stay in the history.";
+  if (!(await confirm(`Restore version ${version}?`, "Restore", effect))) return false;
+  const request = api.POST("/api/tables/{id}/restore", { ...ofTable(table.id), body: { version } });
+  const made = await whileSaying("Restoring…", answer(request));
+  toast(`Version ${made.version} has the rows of version ${version}.`);
+  return true;
+}
+
+async function optimize(table: Table) {
+  const request = api.POST("/api/tables/{id}/optimize", ofTable(table.id));
+  const { files_removed, files_added } = await whileSaying("Joining small files…", answer(request));
+  toast(
+    files_removed
+      ? `Joined ${counted(files_removed, "file")} into ${files_added}.`
+      : "There are no small files to join.",
+  );
+}
+
+export async function register() {
+  const path = await browse("table");
+  if (path) await ask((done) => <Register path={path} done={done} />);
+}
+
+export function openers(table: Table, perform: Perform): Action[] {
+  const { id, kind } = table;
+  const edit = { label: "Edit data", icon: Pencil, run: () => navigate(`/catalog/${id}/edit`) };
+  return [
+    {
+      label: "Open in a new flow",
+      icon: Workflow,
+      run: () => perform(() => newFlowReading(table)),
+    },
+    {
+      label: kind === "query" ? "Edit SQL" : "Query",
+      icon: SquareTerminal,
+      run: () => navigate(`/sql?table=${id}`),
+    },
+    ...(kind === "delta" && !table.scd2 && !table.error ? [edit] : []),
+    { label: "Lineage", icon: Network, run: () => navigate(`/lineage?table=${id}`) },
+  ];
+}
+
+export function upkeep(table: Table, perform: Perform): Action[] {
+  const opening = (Asked: typeof Drop) => () => ask((done) => <Asked table={table} done={done} />);
+  const ofFiles = [
+    { label: "Optimize", icon: Combine, run: () => perform(() => optimize(table)) },
+    { label: "Vacuum", icon: BrushCleaning, run: opening(Vacuum) },
+  ];
+  return [
+    ...(table.version == null ? [] : ofFiles),
+    { label: "Rename or move", icon: TextCursorInput, run: opening(Rename) },
+    { label: "Drop", icon: Trash2, run: opening(Drop) },
+  ];
+}
