@@ -44,7 +44,7 @@ def test_each_change_is_delivered_once_from_where_it_starts(start, first, engine
     put("orders", "upsert", id=[3], qty=[3])
     for _ in range(2):
         flow.run(engine=engine)
-    assert ids("copy") == [*first, 3]
+    assert (ids("copy"), hr.catalog_table("copy").version) == ([*first, 3], 1)
 
 
 def test_changes_since_a_version_or_a_time():

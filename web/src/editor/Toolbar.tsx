@@ -32,6 +32,7 @@ import { FIT, tidy } from "./canvas/viewport";
 import { excerpt, paste, remove } from "./document";
 import { iconOf } from "./NodeIcon";
 import { usePalette } from "./queries";
+import { offerToPublish } from "./publishing";
 import { run } from "./running";
 import { save } from "./saving";
 import { edit, editor, redo, select, setEditor, undo, useEditor } from "./store";
@@ -65,10 +66,7 @@ export function Toolbar({ onNote }: { onNote: () => void }) {
       nodes.some(({ type }) => type === "assert" || outputs.some((info) => info.type === type))
     )
       void run(production);
-    else
-      toast("A run writes the flow’s outputs, and it has none yet.", {
-        action: { label: `Add ${outputs[0]!.title}`, onClick: () => add(outputs[0]!) },
-      });
+    else offerToPublish(production).catch((error: Error) => toast.error(error.message));
   }
   const inProduction = {
     label: "Run with the production engine",

@@ -70,9 +70,10 @@ class Feeds:
         return sorted(outputs, key=lambda step: step.position)
 
     def transactions(self, nodes: Iterable[str]) -> dict[str, int]:
-        """What a table that these nodes feed commits with its rows."""
-        fed = (self.readers[node].cursor for node in nodes if node in self.readers)
-        return dict(cursor.transaction for cursor in fed if cursor)
+        """What a table that these nodes feed commits with its rows. An empty window is no reason
+        to commit."""
+        fed = (self.readers[node] for node in nodes if node in self.readers)
+        return dict(f.cursor.transaction for f in fed if f.cursor and f.window.after != f.window.until)
 
     def _delivered(self) -> list[_Feed]:
         """In a fixed order, so that two runs never each hold a lock that the other waits for."""

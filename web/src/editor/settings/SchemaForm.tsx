@@ -31,6 +31,7 @@ import {
   TypeSelect,
   ValueInput,
 } from "./inputs";
+import { TableInput } from "./TableInput";
 import { typedValue } from "./spelling";
 
 const isColumnList = (schema?: Schema) => schema?.items?.["x-widget"] === "column";
@@ -197,6 +198,12 @@ export function Input({ schema, ...control }: Control<unknown> & { schema: Schem
     return <CodeInput {...text} columns={columns} isQuery={widget === "query"} />;
   if (widget === "path" || widget === "save_path")
     return <PathInput {...text} saving={widget === "save_path"} folder={schema["x-folder"]} />;
+  if (widget === "table") return <TableInput {...text} />;
+  if (widget === "moment") {
+    // One with an offset or a parameter can only be shown as text.
+    const isPlain = /^(\d{4}-\d\d-\d\dT[\d:]+)?$/.test(text.value);
+    return <TextInput {...text} type={isPlain ? "datetime-local" : "text"} />;
+  }
   if (widget === "type")
     return (
       <TypeSelect

@@ -18,6 +18,7 @@ import { NameInput } from "./inputs";
 import { JoinEditor } from "./JoinEditor";
 import { ManualEditor } from "./ManualEditor";
 import { Problem } from "./Problem";
+import { ReadTableEditor } from "./ReadTableEditor";
 import { RenameOffer } from "./RenameOffer";
 import { GroupByEditor, PivotEditor, UnpivotEditor } from "./reshaping";
 import { SchemaForm } from "./SchemaForm";
@@ -37,6 +38,7 @@ const HAND_MADE: Record<string, ComponentType<EditorProps>> = {
   pivot: PivotEditor,
   unpivot: UnpivotEditor,
   manual_input: ManualEditor,
+  read_catalog: ReadTableEditor,
 };
 
 export function SettingsPanel() {

@@ -1,0 +1,65 @@
+import "@xyflow/react/dist/base.css";
+import "../editor/canvas/canvas.css";
+import dagre from "@dagrejs/dagre";
+import { Background, Handle, type Node, type NodeProps, Position, ReactFlow } from "@xyflow/react";
+import { Workflow } from "lucide-react";
+import { Link } from "wouter";
+import { tableIcon } from "../catalog/tables";
+import type { Graph, Vertex } from "./graphs";
+
+const SIZE = { width: 190, height: 56 };
+
+function Card({ data: { vertex, isChosen } }: NodeProps<Node<{ vertex: Vertex; isChosen: boolean }>>) {
+  const Icon = vertex.kind === "saved flow" ? Workflow : tableIcon({ kind: vertex.kind });
+  return (
+    <Link href={vertex.href} className="card vertex" style={SIZE} aria-current={isChosen || undefined}>
+      <span className="row">
+        <Icon className="muted" />
+        <strong className="clip">{vertex.title}</strong>
+      </span>
+      <span className="muted small clip">{vertex.detail}</span>
+      <Handle type="target" position={Position.Left} />
+      <Handle type="source" position={Position.Right} />
+    </Link>
+  );
+}
+
+const TYPES = { vertex: Card };
+
+/** A graph, from left to right. Its cards are links. */
+export function Picture({ graph: { vertices, links }, chosen }: { graph: Graph; chosen?: string }) {
+  const layout = new dagre.graphlib.Graph();
+  layout.setGraph({ rankdir: "LR", ranksep: links.some(({ label }) => label) ? 140 : 60, nodesep: 24 });
+  for (const { id } of vertices) layout.setNode(id, { ...SIZE });
+  const edges = new Map(links.map((link) => [JSON.stringify([link.source, link.target]), link]));
+  for (const { source, target } of edges.values()) layout.setEdge(source, target, {});
+  dagre.layout(layout);
+  return (
+    <div className="picture">
+      <ReactFlow
+        key={JSON.stringify([chosen, vertices.length, [...edges.keys()]])}
+        defaultNodes={vertices.map((vertex) => ({
+          id: vertex.id,
+          type: "vertex",
+          position: { x: layout.node(vertex.id).x, y: layout.node(vertex.id).y },
+          data: { vertex, isChosen: vertex.id === chosen },
+          style: { pointerEvents: "all" },
+        }))}
+        defaultEdges={[...edges].map(([id, link]) => ({ id, ...link }))}
+        nodeTypes={TYPES}
+        fitView
+        fitViewOptions={{ maxZoom: 1 }}
+        minZoom={0.1}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        elementsSelectable={false}
+        nodesFocusable={false}
+        edgesFocusable={false}
+        deleteKeyCode={null}
+        attributionPosition="top-right"
+      >
+        <Background gap={20} size={1.2} />
+      </ReactFlow>
+    </div>
+  );
+}
