@@ -29,13 +29,18 @@ test("a flow with no output is published, and its columns are traced", async ({ 
   await list.getByRole("link", { name: "amount_sum" }).click();
   await expect(graph.locator(".card")).toHaveText(["amountshop_sales", "amount_sumtotals"]);
   const { violations } = await new AxeBuilder({ page }).analyze();
-  expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual([]);
+  expect(violations.filter(({ impact }) => impact === "serious" || impact === "critical")).toEqual(
+    [],
+  );
 });
 
 test("a reader goes back in time, and reads changes by a cursor", async ({ editor }) => {
   const tracked = { write_mode: "upsert", merge_keys: "id", track_changes: true };
   for (const id of [1, 2])
-    await run(editor, [step("in", "manual_input", [], { rows: [{ id }] }), writing("in", "ids", tracked)]);
+    await run(editor, [
+      step("in", "manual_input", [], { rows: [{ id }] }),
+      writing("in", "ids", tracked),
+    ]);
   const copy = writing("read", "copied", { write_mode: "append" });
   await editor.open([copy, step("read", "read_catalog", [], {})]);
   await editor.pick(editor.button("Choose a table"), "ids");

@@ -14,6 +14,7 @@ import { CrashGuard, Empty, Loading } from "./ui/states";
 const EditorPage = lazy(() => import("./editor/EditorPage"));
 const CatalogPage = lazy(() => import("./catalog/CatalogPage"));
 const TablePage = lazy(() => import("./catalog/TablePage"));
+const LineagePage = lazy(() => import("./lineage/LineagePage"));
 const VersionsPage = lazy(() => import("./editor/history/VersionsPage"));
 
 const client = new QueryClient({
@@ -39,6 +40,7 @@ createRoot(document.getElementById("root")!).render(
             </Route>
             <Route path="/catalog">{() => <CatalogPage />}</Route>
             <Route path="/catalog/:id">{({ id }) => <TablePage id={id} />}</Route>
+            <Route path="/lineage">{() => <LineagePage />}</Route>
             <Route path="/runs/:id?">{({ id }) => <RunsPage id={id} />}</Route>
             <Route>
               <Empty title="There is no such page">

@@ -30,7 +30,7 @@ export function usePerform(): Perform {
   const refresh = (key: string) => client.invalidateQueries({ queryKey: [key] });
   return useMutation({
     mutationFn: async (work: () => unknown) => work(),
-    onSettled: () => void ["catalog", "table"].map(refresh),
+    onSettled: () => void ["catalog", "table", "check"].map(refresh),
   }).mutate;
 }
 

@@ -25,7 +25,11 @@ export async function offerToPublish(production: boolean) {
   const table = await askFor({
     title: "Publish as a table",
     action: "Publish and run",
-    initial: flow.name.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.join("_") ?? "",
+    initial:
+      flow.name
+        .toLowerCase()
+        .match(/[\p{L}\p{N}]+/gu)
+        ?.join("_") ?? "",
     body: (name, set) => (
       <>
         <p>
@@ -35,7 +39,9 @@ export async function offerToPublish(production: boolean) {
           <TextInput label="Table" required value={name} onChange={set} />
         </Field>
         {tableNamed(tables, name) && (
-          <Notice tone="warning">That table exists. Its rows will be replaced in a new version.</Notice>
+          <Notice tone="warning">
+            That table exists. Its rows will be replaced in a new version.
+          </Notice>
         )}
       </>
     ),

@@ -9,10 +9,17 @@ import type { Graph, Vertex } from "./graphs";
 
 const SIZE = { width: 190, height: 56 };
 
-function Card({ data: { vertex, isChosen } }: NodeProps<Node<{ vertex: Vertex; isChosen: boolean }>>) {
+function Card({
+  data: { vertex, isChosen },
+}: NodeProps<Node<{ vertex: Vertex; isChosen: boolean }>>) {
   const Icon = vertex.kind === "saved flow" ? Workflow : tableIcon({ kind: vertex.kind });
   return (
-    <Link href={vertex.href} className="card vertex" style={SIZE} aria-current={isChosen || undefined}>
+    <Link
+      href={vertex.href}
+      className="card vertex"
+      style={SIZE}
+      aria-current={isChosen || undefined}
+    >
       <span className="row">
         <Icon className="muted" />
         <strong className="clip">{vertex.title}</strong>
@@ -29,7 +36,11 @@ const TYPES = { vertex: Card };
 /** A graph, from left to right. Its cards are links. */
 export function Picture({ graph: { vertices, links }, chosen }: { graph: Graph; chosen?: string }) {
   const layout = new dagre.graphlib.Graph();
-  layout.setGraph({ rankdir: "LR", ranksep: links.some(({ label }) => label) ? 140 : 60, nodesep: 24 });
+  layout.setGraph({
+    rankdir: "LR",
+    ranksep: links.some(({ label }) => label) ? 140 : 60,
+    nodesep: 24,
+  });
   for (const { id } of vertices) layout.setNode(id, { ...SIZE });
   const edges = new Map(links.map((link) => [JSON.stringify([link.source, link.target]), link]));
   for (const { source, target } of edges.values()) layout.setEdge(source, target, {});

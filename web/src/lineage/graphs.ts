@@ -23,7 +23,9 @@ export const lineageLink = (table: string, column?: string) =>
 export const columnId = (table: string, column: string) => `${table}.${column}`;
 
 export function ofTables({ tables, uses }: Lineage): Graph {
-  const flows = new Map(uses.filter(({ kind }) => kind === "flow").map((use) => [use.id, use.name]));
+  const flows = new Map(
+    uses.filter(({ kind }) => kind === "flow").map((use) => [use.id, use.name]),
+  );
   return {
     vertices: [
       ...tables.map(({ id, kind, name }) => ({
@@ -33,9 +35,13 @@ export function ofTables({ tables, uses }: Lineage): Graph {
         detail: KINDS[kind],
         href: lineageLink(id),
       })),
-      ...[...flows].map(
-        ([id, title]): Vertex => ({ id, kind: "saved flow", title, detail: "Flow", href: `/flows/${id}` }),
-      ),
+      ...[...flows].map(([id, title]): Vertex => ({
+        id,
+        kind: "saved flow",
+        title,
+        detail: "Flow",
+        href: `/flows/${id}`,
+      })),
     ],
     links: uses.map(({ id, role, table_id }) =>
       role === "reads" ? { source: table_id, target: id } : { source: id, target: table_id },

@@ -73,7 +73,9 @@ class Feeds:
         """What a table that these nodes feed commits with its rows. An empty window is no reason
         to commit."""
         fed = (self.readers[node] for node in nodes if node in self.readers)
-        return dict(f.cursor.transaction for f in fed if f.cursor and f.window.after != f.window.until)
+        return dict(
+            f.cursor.transaction for f in fed if f.cursor and f.window.after != f.window.until
+        )
 
     def _delivered(self) -> list[_Feed]:
         """In a fixed order, so that two runs never each hold a lock that the other waits for."""

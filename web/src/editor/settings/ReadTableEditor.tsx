@@ -31,7 +31,11 @@ type Way = keyof typeof WAYS;
 const OF_A_WAY = new Set(Object.values(WAYS).flatMap(({ settings }) => settings));
 
 const SINCE_FIELDS: Partial<Record<Way, Schema>> = {
-  sinceVersion: { title: "After version", description: "A number, or a `${parameter}`", type: "integer" },
+  sinceVersion: {
+    title: "After version",
+    description: "A number, or a `${parameter}`",
+    type: "integer",
+  },
   sinceMoment: { title: "Since", description: "In UTC", "x-widget": "moment" },
 };
 
@@ -44,7 +48,9 @@ function wayOf({ changes_since: since, version, as_of }: Params): Way | undefine
 export function ReadTableEditor({ node: { params }, schema, setParams }: EditorProps) {
   const [chosen, choose] = useState<Way>("whole");
   const way = wayOf(params) ?? (chosen === "cursor" ? "whole" : chosen);
-  const name = [params.schema ?? params.namespace_full_name, params.table].filter(Boolean).join(".");
+  const name = [params.schema ?? params.namespace_full_name, params.table]
+    .filter(Boolean)
+    .join(".");
   const card = tableNamed(useCatalog().data?.tables ?? [], name);
   const table = useQuery({
     queryKey: ["table", card?.id],
@@ -63,7 +69,8 @@ export function ReadTableEditor({ node: { params }, schema, setParams }: EditorP
       sinceMoment: { changes_since: `${now.slice(0, 10)}T00:00` },
     }[next];
     const kept = Object.entries(params).filter(
-      ([key]) => !OF_A_WAY.has(key) || (WAYS[next].settings.includes(key) && key !== "changes_since"),
+      ([key]) =>
+        !OF_A_WAY.has(key) || (WAYS[next].settings.includes(key) && key !== "changes_since"),
     );
     choose(next);
     setParams({ ...Object.fromEntries(kept), ...start });
@@ -72,7 +79,8 @@ export function ReadTableEditor({ node: { params }, schema, setParams }: EditorP
   const isIdle = (key: string) =>
     key === "changes_since"
       ? !SINCE_FIELDS[way]
-      : !(key in params) && (!WAYS[way].settings.includes(key) || (HISTORY.includes(key) && !table?.scd2));
+      : !(key in params) &&
+        (!WAYS[way].settings.includes(key) || (HISTORY.includes(key) && !table?.scd2));
   const since = { ...schema.properties?.changes_since, ...SINCE_FIELDS[way] };
   const ways = Object.entries(WAYS).map(([key, { words }]) => [key, words]) as Choices;
   return (
@@ -91,7 +99,12 @@ export function ReadTableEditor({ node: { params }, schema, setParams }: EditorP
       </Field>
       {(way !== "whole" || !card || card.kind === "delta") && (
         <Field title="Read">
-          <Select label="Read" value={way} choices={ways} onChange={(next) => change(next as Way)} />
+          <Select
+            label="Read"
+            value={way}
+            choices={ways}
+            onChange={(next) => change(next as Way)}
+          />
         </Field>
       )}
       {way === "cursor" && !params.changes_start && table && !table.cursors?.length && (

@@ -13,7 +13,8 @@ export interface Schema {
   required?: string[];
   items?: Schema;
   additionalProperties?: Schema | boolean;
-  "x-widget"?: "column" | "formula" | "query" | "path" | "save_path" | "type" | "value" | "table" | "moment";
+  "x-widget"?:
+    "column" | "formula" | "query" | "path" | "save_path" | "type" | "value" | "table" | "moment";
   "x-folder"?: boolean;
   "x-keys"?: "column";
   "x-input"?: 1 | "both";
