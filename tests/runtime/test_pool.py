@@ -38,6 +38,19 @@ def do(pool, function, *arguments, lane="check", **more):
     return pool.perform(lane, Job("test", function, arguments, **more))
 
 
+def test_a_cancel_waits_for_an_import_to_end(with_pool, tmp_path):
+    (tmp_path / "slow.py").write_text("import time\nfor _ in range(20): time.sleep(0.02)\n")
+    code = f"import sys, time; sys.path.append({str(tmp_path)!r}); import slow; time.sleep(600)"
+
+    async def scenario(pool):
+        await do(pool, os.getpid)
+        with pytest.raises(TimedOut):
+            await do(pool, exec, code, {}, timeout=0.2)
+        assert await do(pool, eval, "'slow' in __import__('sys').modules")
+
+    with_pool(scenario, cancel_grace_seconds=20)
+
+
 def test_errors_timeouts_and_cancels_cost_no_worker(with_pool):
     async def scenario(pool):
         pid = await do(pool, os.getpid)

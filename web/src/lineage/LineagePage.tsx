@@ -59,7 +59,7 @@ function Explorer({ lineage }: { lineage: Api["Lineage"] }) {
           ),
         ])}
       </ul>
-      <section className="panel" aria-label="Graph">
+      <section className="panel grow" aria-label="Graph">
         <p className="bar">
           <span className="grow clip muted">
             {!table

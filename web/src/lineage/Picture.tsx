@@ -4,7 +4,7 @@ import dagre from "@dagrejs/dagre";
 import { Background, Handle, type Node, type NodeProps, Position, ReactFlow } from "@xyflow/react";
 import { Workflow } from "lucide-react";
 import { Link } from "wouter";
-import { tableIcon } from "../catalog/tables";
+import { TableIcon } from "../catalog/tables";
 import type { Graph, Vertex } from "./graphs";
 
 const SIZE = { width: 190, height: 56 };
@@ -12,7 +12,6 @@ const SIZE = { width: 190, height: 56 };
 function Card({
   data: { vertex, isChosen },
 }: NodeProps<Node<{ vertex: Vertex; isChosen: boolean }>>) {
-  const Icon = vertex.kind === "saved flow" ? Workflow : tableIcon({ kind: vertex.kind });
   return (
     <Link
       href={vertex.href}
@@ -21,7 +20,11 @@ function Card({
       aria-current={isChosen || undefined}
     >
       <span className="row">
-        <Icon className="muted" />
+        {vertex.kind === "saved flow" ? (
+          <Workflow className="muted" />
+        ) : (
+          <TableIcon table={{ kind: vertex.kind }} />
+        )}
         <strong className="clip">{vertex.title}</strong>
       </span>
       <span className="muted small clip">{vertex.detail}</span>

@@ -13,7 +13,7 @@ class DropNulls(Node):
     """Remove the rows that have an empty cell."""
 
     listing: ClassVar = Listing(
-        "Remove incomplete rows", "remove blank rows, drop nulls, missing values, incomplete", 5
+        "Keep complete rows", "remove blank rows, drop nulls, missing values, incomplete", 5
     )
 
     subset: list[Column] = setting(

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
 from threading import Lock, Thread, get_ident
+from types import FrameType
 from typing import BinaryIO, NoReturn
 
 from headrace.errors import HeadraceError
@@ -74,9 +75,12 @@ class Link:
         with self._turn:
             self._interruptible = False
 
-    def _interrupted(self, *_: object) -> None:
+    def _interrupted(self, _: int, frame: FrameType | None) -> None:
         is_unwinding = isinstance(sys.exception(), KeyboardInterrupt)
-        if self._interruptible and self._cancelled and not is_unwinding:
+        # A library that is half imported would fail later tasks. The next beat signals again.
+        files = (outer.f_code.co_filename for outer, _ in traceback.walk_stack(frame))
+        is_importing = "<frozen importlib._bootstrap>" in files
+        if self._interruptible and self._cancelled and not (is_unwinding or is_importing):
             raise KeyboardInterrupt
 
     def _listen(self) -> NoReturn:

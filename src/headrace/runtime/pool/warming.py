@@ -4,7 +4,6 @@ from importlib import import_module
 
 
 def warm_up() -> None:
-    """Also so that no cancelled task leaves a module half imported."""
     for name in ("runtime.tasks", "engines.duckdb.sandbox"):
         import_module(f"headrace.{name}")
     import_module("chardet")

@@ -129,6 +129,7 @@ export function ReadTableEditor({ node: { params }, schema, setParams }: EditorP
       />
       {way === "cursor" && table && Boolean(table.cursors?.length) && (
         <div className="own-cursors small">
+          <span className="caption">Cursors of this table</span>
           <Cursors table={table} />
         </div>
       )}
