@@ -65,12 +65,12 @@ def test_vacuum_says_beforehand_what_will_be_lost(table):
     table.write("upsert", {"id": [1], "p": ["c"]})
     table.write("append", {"id": [2], "p": ["c"]})
     before = {path: path.stat().st_size for path in table.path.rglob("*.parquet")}
-    assert vacuum(table, 1) == vacuum(table, 10**12) == upkeep.Vacuumed(0, 0, None)
+    assert vacuum(table, 0.5) == vacuum(table, 10**12) == upkeep.Vacuumed(0, 0, None, None)
     foreseen = vacuum(table, 0, dry_run=True)
     assert (len(table.feed(0)), table.live.version) == (2, 2)
     assert vacuum(table, 0) == foreseen
     gone = [size for path, size in before.items() if not path.exists()]
-    assert foreseen == upkeep.Vacuumed(len(gone), sum(gone), feed_floor=1)
+    assert foreseen == upkeep.Vacuumed(len(gone), sum(gone), feed_floor=1, version_floor=0)
     assert table.rows() == [(1, "c"), (2, "c")]
     assert table.feed(1)["id"].to_list() == [2]
     assert table.live.history(1)[0].operation == "vacuum"
@@ -93,7 +93,7 @@ def test_vacuum_leaves_what_is_not_the_tables(table, other):
     table.write("append", {"id": [1]})
     other.location = str(table.path / "within")
     other.write("append", {"id": [2]})
-    (table.path / "notes.txt").write_text("mine")
+    (table.path / "export.parquet").write_text("mine")
     assert vacuum(table, 0).files == 0
 
 

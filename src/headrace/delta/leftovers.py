@@ -1,7 +1,6 @@
 """Cleaning up after writers that were killed, failed or lost a race."""
 
 import re
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,7 +22,7 @@ def watched(location: str, lock: Path) -> Iterator[None]:
     """Around a write, with the table's lock held. One that does not end leaves a mark beside
     the lock, so that only then is a table searched."""
     marks = lock.parent.glob(f"{lock.name}.*.unfinished")
-    if due := [mark for mark in marks if _is_older(mark, _ABANDONED_SECONDS + 3600)]:
+    if due := [mark for mark in marks if storage.is_older(mark, _ABANDONED_SECONDS + 3600)]:
         with suppress(HeadraceError):
             sweep(location)
         for mark in due:
@@ -52,21 +51,13 @@ def abandoned(location: str, seconds: float) -> list[Path]:
     found = [
         path
         for path in storage.files(location)
-        if _WRITTEN.fullmatch(path.name) and _is_older(path, seconds)
+        if _WRITTEN.fullmatch(path.name) and storage.is_older(path, seconds)
     ]
     snapshot = find(location)
-    # Names are unique, whereas one file may have several paths.
     used: set[str] = set()
     for version in range(snapshot.version + 1 if snapshot and found else 0):
-        if (actions := storage.actions(location, version)) is None:
+        if (names := storage.names(location, version)) is None:
             # Without the whole log, only what is unfinished is known to be unused.
             return [path for path in found if "#" in path.name]
-        used.update(storage.path_of(location, a["path"]).name for _, a in actions if "path" in a)
+        used.update(names)
     return [path for path in found if path.name not in used]
-
-
-def _is_older(path: Path, seconds: float) -> bool:
-    try:
-        return time.time() - path.stat().st_mtime >= seconds
-    except FileNotFoundError:
-        return False

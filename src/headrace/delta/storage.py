@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -48,6 +49,15 @@ def actions(location: str, version: int) -> list[tuple[str, dict[str, Any]]] | N
         return [action for line in lines if line.strip() for action in json.loads(line).items()]
 
 
+def names(location: str, version: int, kind: str | None = None) -> list[str] | None:
+    """Of the files that a commit mentions. A name is unique, whereas a file may have many paths."""
+    if (found := actions(location, version)) is None:
+        return None
+    return [
+        path_of(location, a["path"]).name for k, a in found if "path" in a and kind in (k, None)
+    ]
+
+
 def descriptions(location: str, version: int) -> Iterator[dict[str, Any]]:
     """What each commit says of itself, from this one back. deltalake's own history starts at
     the live version, whichever one it has loaded."""
@@ -79,6 +89,13 @@ def path_of(location: str, logged: str) -> Path:
 
 def all_exist(paths: Iterable[Path]) -> bool:
     return all(path.exists() for path in paths)
+
+
+def is_older(path: Path, seconds: float) -> bool:
+    try:
+        return time.time() - path.stat().st_mtime >= seconds
+    except FileNotFoundError:
+        return False
 
 
 def files(location: str) -> Iterator[Path]:

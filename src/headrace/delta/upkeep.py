@@ -1,5 +1,6 @@
 """Restoring, compacting and vacuuming a table."""
 
+import re
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -16,6 +17,9 @@ from headrace.errors import HeadraceError
 
 __all__ = ["Optimized", "Vacuumed", "optimize", "restore", "sweep", "vacuum"]
 
+# Every tool puts a UUID in the name of a data file.
+_DATA = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){4}.*\.parquet$")
+
 
 @dataclass(frozen=True)
 class Optimized:
@@ -30,6 +34,8 @@ class Vacuumed:
     bytes: int
     # The highest version whose changes can no longer be read.
     feed_floor: int | None
+    # The highest version that loses some of its rows.
+    version_floor: int | None
 
 
 def restore(location: str, version: int, stamp: Stamp, locks: Path) -> Outcome:
@@ -78,10 +84,10 @@ def optimize(location: str, stamp: Stamp, locks: Path) -> Optimized:
 
 
 def vacuum(
-    location: str, retention_hours: int, stamp: Stamp, locks: Path, dry_run: bool = False
+    location: str, retention_hours: float, stamp: Stamp, locks: Path, dry_run: bool = False
 ) -> Vacuumed:
     """Remove the files that no version of the last hours needs."""
-    if retention_hours < 0:
+    if not retention_hours >= 0:
         raise HeadraceError(f"cannot keep {retention_hours} hours of history")
 
     def attempt(live: Snapshot | None) -> Vacuumed:
@@ -89,7 +95,9 @@ def vacuum(
         doomed = _expired(snapshot, retention_hours)
         doomed.update(leftovers.abandoned(location, retention_hours * 3600))
         size = sum(path.stat().st_size for path in doomed)
-        result = Vacuumed(len(doomed), size, _feed_floor(snapshot, doomed))
+        result = Vacuumed(
+            len(doomed), size, _feed_floor(snapshot, doomed), _version_floor(snapshot, doomed)
+        )
         if doomed and not dry_run:
             # An empty commit says who did it, and fails if a restore has just needed the files.
             commit(location, snapshot, Change(snapshot.dtypes, list), stamp, "vacuum", always=True)
@@ -100,24 +108,32 @@ def vacuum(
     return in_turn(location, locks, attempt)
 
 
-def _expired(snapshot: Snapshot, hours: int) -> set[Path]:
+def _expired(snapshot: Snapshot, hours: float) -> set[Path]:
     """What deltalake would remove, less two things that it should not: files that are not the
     table's, and those of recent versions, which it forgets at a checkpoint after a week."""
-    location = snapshot.location
-    hours = min(hours, int(time.time() // 3600))
+    location, hours = snapshot.location, min(hours, time.time() / 3600 - 1)
     cutoff = snapshot.version_at(datetime.now(UTC) - timedelta(hours=hours))
     recent = {
-        storage.path_of(location, action["path"]).name
+        name
         for version in range(cutoff + 1, snapshot.version + 1)
-        for _, action in storage.actions(location, version) or ()
-        if "path" in action
+        for name in storage.names(location, version) or ()
     }
-    unused = {Path(location, name) for name in snapshot.table.vacuum(hours, True, False, full=True)}
+    unused = snapshot.table.vacuum(int(hours), True, False, full=True)
     return {
         path
-        for path in unused.intersection(storage.files(location))
-        if path.suffix == ".parquet" and path.name not in recent
+        for path in {Path(location, name) for name in unused}.intersection(storage.files(location))
+        if _DATA.search(path.name)
+        and path.name not in recent
+        and storage.is_older(path, hours * 3600)
     }
+
+
+def _version_floor(snapshot: Snapshot, doomed: set[Path]) -> int | None:
+    names = {path.name for path in doomed}
+    for version in range(snapshot.version if doomed else 0, 0, -1):
+        if names.intersection(storage.names(snapshot.location, version, "remove") or ()):
+            return version - 1
+    return None
 
 
 def _feed_floor(snapshot: Snapshot, doomed: set[Path]) -> int | None:
