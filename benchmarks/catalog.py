@@ -154,7 +154,7 @@ def feeds() -> None:
 def virtual_table() -> None:
     def producer() -> hr.Frame:
         orders = hr.read_catalog_table("orders").filter("o_orderstatus != 'F'")
-        return orders.compute({"year": "year(o_orderdate)"})
+        return orders.compute([{"name": "year", "expr": "year(o_orderdate)"}])
 
     def consume(rows: hr.Frame) -> pl.DataFrame:
         urgent = rows.filter("o_orderpriority = '1-URGENT'")

@@ -1,3 +1,4 @@
+import datetime as dt
 import random
 
 import polars as pl
@@ -13,7 +14,7 @@ from headrace.errors import HeadraceError
 
 
 def brief(feed):
-    return feed.drop("_commit_timestamp").rows()
+    return [row[:-1] for row in feed.rows()]
 
 
 def test_the_feed_starts_after_the_write_that_turned_it_on(table):
@@ -66,6 +67,22 @@ def test_every_window_has_the_full_schema(table):
         (1, None, "insert", 1),
         (2, "x", "insert", 1),
     ]
+
+
+def test_a_partitioned_table_has_the_same_feed(table, other):
+    for each, partition_by in ((table, ()), (other, ("p",))):
+        each.write(
+            "append", {"id": [1, 2], "p": "a"}, track_changes=True, partition_by=partition_by
+        )
+        each.write("upsert", {"id": [2, 3], "p": [None, "b"], "^at$": dt.datetime(2026, 1, 2)})
+        each.write("append", {"id": [4], "p": "a b", "list": [[{"a": 1}]]})
+        each.write("delete", {"id": [1, 3, 4]})
+        each.write("overwrite", {"p": ["c"], "list": [[{"a": 2}]], "^at$": None, "id": [5]})
+    scanned, loaded = (brief(each.feed(0, preimages=True)) for each in (table, other))
+    assert [row[-2] for row in scanned] == [row[-2] for row in loaded]
+    # A partitioned table gains columns in a version of their own.
+    assert sorted(repr(row[:-1]) for row in scanned) == sorted(repr(row[:-1]) for row in loaded)
+    assert len(scanned) == 9
 
 
 def test_an_untracked_table_has_no_feed(table):

@@ -79,6 +79,16 @@ def test_new_columns_are_added_and_absent_ones_left_alone(table, mode, value):
     assert (table.rows()[0], table.rows()[-1]) == ((1, "a", None), last)
 
 
+@pytest.mark.parametrize("mode", ["append", "upsert"])
+def test_columns_keep_their_order_until_an_overwrite_gives_another(table, mode):
+    table.write("append", {"p": ["a"], "id": [1]}, partition_by=("p",))
+    table.write(mode, {"new": [dt.datetime(2026, 1, 2)], "id": [1]})
+    assert list(table.live.schema) == ["p", "id", "new"]
+    for order in (["id", "new", "p"], ["new", "id", "p"], ["new", "id", "p"]):
+        table.write("overwrite", table.frame().select(order))
+        assert list(table.live.schema) == order
+
+
 def test_appending_without_a_column_warns(table):
     table.write("append", {"id": [1], "v": ["a"]})
     [warning] = warnings(table, {"id": [2]}, WriteOrder("append"))

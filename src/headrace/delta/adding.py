@@ -55,7 +55,7 @@ def _in_place_of(snapshot: Snapshot | None, change: Change, where: Expr) -> Chan
     if not (deleted := int(doomed[action].sum())):
         return change
     nullable = tuple(name for name in names if doomed[safe(name)].has_nulls())
-    merge = Merge(action, names, deletes=True, nullable=nullable)
+    merge = Merge(action, (INSERT, DELETE), names, nullable=nullable)
     return replace(change, rows=source, deleted=deleted, merge=merge)
 
 

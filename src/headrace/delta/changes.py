@@ -1,6 +1,6 @@
 """The change feed of a tracked table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,6 +9,7 @@ import polars as pl
 
 from headrace.delta import storage
 from headrace.delta.failures import explained
+from headrace.delta.history import commit_of
 from headrace.delta.snapshot import Snapshot
 from headrace.engines.frames import dtype_of
 from headrace.errors import HeadraceError
@@ -43,9 +44,7 @@ def changes(snapshot: Snapshot, after: int, until: int, preimages: bool) -> Sour
         )
     until = min(until, snapshot.version)
     for version in range(until, after, -1):
-        if (needed := files_of(snapshot.location, version)) is None or not storage.all_exist(
-            needed
-        ):
+        if not is_readable(snapshot.location, version):
             raise HeadraceError(
                 f"the changes of version {version} can no longer be read",
                 f"They were removed, as a vacuum does. Start at version {version} or later.",
@@ -59,23 +58,29 @@ def as_inserts(snapshot: Snapshot) -> Source:
     """The present rows, as if this version had inserted them all."""
 
     def scan() -> pl.LazyFrame:
-        values = ("insert", snapshot.version, snapshot.updated_at)
-        return snapshot.scan().with_columns(
-            pl.lit(value, dtype_of(type)).alias(name)
-            for value, (name, type) in zip(values, FEED.items(), strict=True)
-        )
+        return _stamped(snapshot.scan(), "insert", snapshot.version, snapshot.updated_at)
 
     snapshot.check_whole()
     return _Feed(_with_feed(snapshot), (snapshot.id, snapshot.version, "inserts"), scan)
 
 
-def files_of(location: str, version: int) -> list[Path] | None:
-    """The files from which a version's changes are read. None if the log has lost the version."""
+def files_of(location: str, version: int) -> dict[str, list[Path]] | None:
+    """The files from which a version's changes are read, by their kind in the log: its record of
+    changed rows, or else whole files removed and added. None if the log has lost the version."""
     if (actions := storage.actions(location, version)) is None:
         return None
-    recorded = [file for kind, file in actions if kind == "cdc"]
-    whole = (file for kind, file in actions if kind in ("add", "remove") and file["dataChange"])
-    return [storage.path_of(location, file["path"]) for file in recorded or whole]
+    found: dict[str, list[Path]] = {"cdc": [], "remove": [], "add": []}
+    for kind, file in actions:
+        if kind == "cdc" or (kind in found and file["dataChange"]):
+            found[kind].append(storage.path_of(location, file["path"]))
+    return {"cdc": found["cdc"]} if found["cdc"] else {k: v for k, v in found.items() if v}
+
+
+def is_readable(location: str, version: int, doomed: Container[Path] = ()) -> bool:
+    files = files_of(location, version)
+    return files is not None and all(
+        path not in doomed and path.exists() for paths in files.values() for path in paths
+    )
 
 
 def _with_feed(snapshot: Snapshot) -> Schema:
@@ -86,14 +91,58 @@ def _with_feed(snapshot: Snapshot) -> Schema:
 def _read(
     snapshot: Snapshot, schema: Schema, after: int, until: int, preimages: bool
 ) -> pl.LazyFrame:
+    empty = pl.LazyFrame(schema={name: dtype_of(type) for name, type in schema.items()})
     if after >= until:
-        return pl.LazyFrame(schema={name: dtype_of(type) for name, type in schema.items()})
+        return empty
+    # Only then does each file hold whole rows, and all of them count.
+    plain = not (snapshot.partition_by or snapshot.is_indirect)
     with explained("read the changes of", snapshot.location):
-        found = pl.DataFrame(snapshot.table.load_cdf(after + 1, until))
-    rows = pl.DataFrame({name: found[name] for name in schema}).lazy()
-    if not preimages:
-        rows = rows.filter(pl.col(KIND) != "update_preimage")
-    place = pl.col(VERSION) * len(KINDS) + pl.col(KIND).cast(pl.Enum(KINDS)).to_physical()
-    return rows.sort(place, maintain_order=True).with_columns(
-        pl.col(VERSION).cast(pl.Int64), pl.col(MOMENT).cast(dtype_of(FEED[MOMENT]))
+        parts = list((_scanned if plain else _loaded)(snapshot, after, until))
+    rows = pl.concat(parts) if parts else empty
+    return rows if preimages else rows.filter(pl.col(KIND) != "update_preimage")
+
+
+def _scanned(snapshot: Snapshot, after: int, until: int) -> Iterator[pl.LazyFrame]:
+    """Twice as quick as deltalake, and with no more than one commit in memory."""
+    widening = pl.ScanCastOptions(
+        integer_cast="upcast",
+        float_cast="upcast",
+        datetime_cast=("nanosecond-downcast", "millisecond-upcast", "convert-timezone"),
+        missing_struct_fields="insert",
+    )
+    for version in range(after + 1, until + 1):
+        moment = commit_of(next(storage.descriptions(snapshot.location, version))).at
+        for kind, paths in (files_of(snapshot.location, version) or {}).items():
+            rows = pl.scan_parquet(
+                paths,
+                schema=snapshot.dtypes | ({KIND: pl.String()} if kind == "cdc" else {}),
+                glob=False,
+                hive_partitioning=False,
+                missing_columns="insert",
+                extra_columns="ignore",
+                cast_options=widening,
+            )
+            if kind == "cdc":
+                yield _stamped(rows.sort(_place(), maintain_order=True), None, version, moment)
+            else:
+                yield _stamped(rows, "insert" if kind == "add" else "delete", version, moment)
+
+
+def _loaded(snapshot: Snapshot, after: int, until: int) -> Iterator[pl.LazyFrame]:
+    found = pl.DataFrame(snapshot.table.load_cdf(after + 1, until)).to_dict()
+    rows = pl.LazyFrame({name: found[name] for name in (*snapshot.schema, *FEED)})
+    rows = rows.sort(VERSION, _place(), maintain_order=True)
+    yield rows.cast({name: dtype_of(type) for name, type in FEED.items()})
+
+
+def _place() -> pl.Expr:
+    return pl.col(KIND).cast(pl.Enum(KINDS))
+
+
+def _stamped(rows: pl.LazyFrame, *values: object) -> pl.LazyFrame:
+    """With those of the feed's columns for which there is a value."""
+    return rows.with_columns(
+        pl.lit(value, dtype_of(type)).alias(name)
+        for value, (name, type) in zip(values, FEED.items(), strict=True)
+        if value is not None
     )

@@ -49,10 +49,11 @@ class Merge:
     """Each row says, in its `action` column, what is done with it."""
 
     action: str
+    # Those that occur.
+    actions: Container[int]
     keys: tuple[str, ...]
     # The columns that an update sets.
     updates: tuple[str, ...] = ()
-    deletes: bool = False
     # Those of the keys in which a null matches a null.
     nullable: tuple[str, ...] = ()
     # A column that is true in every row that may match.
@@ -185,39 +186,32 @@ def commit(
     if not (any(change.counts.values()) or widens or change.replaces or always):
         return Outcome(snapshot.version, False)
     arguments = described(snapshot, stamp, operation, change.counts, blind=operation == "append")
-    if not (change.merge and (change.updated or change.deleted)):
-        _add(snapshot, change, arguments)
-    elif widens and _merge_would_damage(snapshot, change):
-        before = described(snapshot, Stamp(stamp.author, stamp.note), "add columns")
-        _add(snapshot, Change(change.dtypes, list), before)
-        _merge(snapshot.table, change, False, arguments)
-    else:
+    merges = change.merge and (change.updated or change.deleted)
+    if widens and not change.replaces and _would_damage(snapshot, change, bool(merges)):
+        _add_columns(snapshot, change, stamp)
+        widens = False
+    if merges:
         _merge(snapshot.table, change, widens, arguments)
-    return Outcome(snapshot.table.version(), True, **change.counts)
-
-
-def _add(snapshot: Snapshot, change: Change, arguments: dict[str, Any]) -> None:
-    from deltalake import write_deltalake  # noqa: PLC0415 - slow to import
-
-    if change.replaces:
-        by = list(change.partition_by)
+    elif change.replaces:
+        # deltalake sees no change in columns that only swap places, unless they say so.
+        moved = not widens and list(change.dtypes) != list(snapshot.dtypes)
+        write_deltalake(
+            snapshot.table,
+            _stream(change, numbered=moved),
+            mode="overwrite",
+            schema_mode="overwrite",
+            partition_by=list(change.partition_by),
+            **arguments,
+        )
+    else:
         write_deltalake(
             snapshot.table,
             _stream(change),
-            mode="overwrite",
-            schema_mode="overwrite",
-            partition_by=by,
-            **arguments,
-        )
-    else:
-        rows = _stream(change, required=snapshot.required)
-        write_deltalake(
-            snapshot.table,
-            rows,
             mode="append",
-            schema_mode="merge" if change.dtypes != snapshot.dtypes else None,
+            schema_mode="merge" if widens else None,
             **arguments,
         )
+    return Outcome(snapshot.table.version(), True, **change.counts)
 
 
 def start_tracking(location: str, snapshot: Snapshot | None, stamp: Stamp) -> int:
@@ -229,13 +223,22 @@ def start_tracking(location: str, snapshot: Snapshot | None, stamp: Stamp) -> in
     return snapshot.table.version()
 
 
-def _merge_would_damage(snapshot: Snapshot, change: Change) -> bool:
-    """A merge that adds columns forgets which ones may not be null. If it adds the first
-    datetime without a zone, it does not declare the feature, and nothing can read the table."""
+def _would_damage(snapshot: Snapshot, change: Change, merges: bool) -> bool:
+    """When deltalake adds columns along with rows, it moves partition columns to the end and
+    forgets which columns may not be null. If a merge adds the first datetime without a zone,
+    it does not declare that feature, and nothing can read the table any more."""
     types = (part for type in schema_of(change.dtypes).values() for part in parts(type))
-    return bool(snapshot.required) or (
-        DATETIME in types and "timestampNtz" not in snapshot.features
-    )
+    undeclared = merges and DATETIME in types and "timestampNtz" not in snapshot.features
+    return bool(snapshot.partition_by or snapshot.required or undeclared)
+
+
+def _add_columns(snapshot: Snapshot, change: Change, stamp: Stamp) -> None:
+    from deltalake import Schema  # noqa: PLC0415 - slow to import
+
+    new = {name: dtype for name, dtype in change.dtypes.items() if name not in snapshot.dtypes}
+    fields = Schema.from_arrow(pl.DataFrame(schema=new).to_arrow().schema).fields
+    arguments = described(snapshot, Stamp(stamp.author, stamp.note), "add columns")
+    snapshot.table.alter.add_columns(fields, **arguments)
 
 
 def _merge(table: "DeltaTable", change: Change, widens: bool, arguments: dict[str, Any]) -> None:
@@ -258,11 +261,14 @@ def _merge(table: "DeltaTable", change: Change, widens: bool, arguments: dict[st
         or not all(is_exact(change.dtypes[k]) for k in merge.keys),
         **arguments,
     )
-    if merge.deletes:
+    if DELETE in merge.actions:
         merger.when_matched_delete(f"{action} = {DELETE}")
-    if merge.updates:
+    if UPDATE in merge.actions:
         merger.when_matched_update(_copying(merge.updates), f"{action} = {UPDATE}")
-    merger.when_not_matched_insert(_copying(change.dtypes), f"{action} = {INSERT}").execute()
+    # It adds only the columns that some clause names.
+    if INSERT in merge.actions or widens:
+        merger.when_not_matched_insert(_copying(change.dtypes), f"{action} = {INSERT}")
+    merger.execute()
 
 
 def _same(key: str, dtype: pl.DataType, nullable: bool) -> str:
@@ -281,7 +287,7 @@ def _sql(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _stream(change: Change, action: str | None = None, required: Container[str] = ()) -> Any:
+def _stream(change: Change, action: str | None = None, numbered: bool = False) -> Any:
     pa = import_module("pyarrow")
     dtypes = {**change.dtypes, **({action: pl.Int8()} if action else {})}
 
@@ -295,16 +301,12 @@ def _stream(change: Change, action: str | None = None, required: Container[str] 
         }
         return pl.DataFrame(columns).to_arrow(compat_level=pl.CompatLevel.newest())
 
-    schema = pa.schema(
-        f.with_nullable(f.name not in required) for f in whole(pl.DataFrame()).schema
-    )
+    facts = {
+        name: {"headrace.position": str(at)} if numbered else {} for at, name in enumerate(dtypes)
+    }
     if scd2 := change.scd2:
-        facts = json.dumps({"keys": scd2.keys, "columns": scd2.columns._asdict()})
-        at = list(dtypes).index(scd2.columns.surrogate_key)
-        schema = schema.set(at, schema.field(at).with_metadata({SCD2: facts}))
-    batches = (
-        pa.record_batch(batch.columns, schema=schema)
-        for rows in change.rows()
-        for batch in whole(rows).to_batches()
-    )
+        history = {"keys": scd2.keys, "columns": scd2.columns._asdict()}
+        facts[scd2.columns.surrogate_key][SCD2] = json.dumps(history)
+    schema = pa.schema(f.with_metadata(facts[f.name]) for f in whole(pl.DataFrame()).schema)
+    batches = (batch for rows in change.rows() for batch in whole(rows).to_batches())
     return pa.RecordBatchReader.from_batches(schema, batches)

@@ -1,4 +1,4 @@
-"""Cleaning up after writers that were killed, failed or lost a race."""
+"""Cleaning up after writers that were killed or failed."""
 
 import re
 import uuid
@@ -13,6 +13,8 @@ from headrace.errors import HeadraceError
 
 # A younger file may belong to another tool's write, which has yet to commit.
 _ABANDONED_SECONDS = 24 * 3600
+# By which two file systems may differ.
+_CLOCK_SECONDS = 60
 # A data file as deltalake names it, or any file that it had not finished.
 _WRITTEN = re.compile(r"part-\d+-[0-9a-f-]{36}-c000.*\.parquet|.+\.(parquet|json)#\d+")
 
@@ -24,7 +26,7 @@ def watched(location: str, lock: Path) -> Iterator[None]:
     marks = lock.parent.glob(f"{lock.name}.*.unfinished")
     if due := [mark for mark in marks if storage.is_older(mark, _ABANDONED_SECONDS + 3600)]:
         with suppress(HeadraceError):
-            sweep(location)
+            sweep(location, since=min(mark.stat().st_mtime for mark in due) - _CLOCK_SECONDS)
         for mark in due:
             mark.unlink()
     mark = lock.with_name(f"{lock.name}.{uuid.uuid4().hex[:8]}.unfinished")
@@ -38,10 +40,10 @@ def watched(location: str, lock: Path) -> Iterator[None]:
     mark.unlink()
 
 
-def sweep(location: str) -> list[Path]:
-    """Remove the files that no version of the table has ever had."""
+def sweep(location: str, since: float = 0) -> list[Path]:
+    """Remove the files written after a moment that no version of the table has ever had."""
     with explained("clean", location):
-        found = abandoned(location, _ABANDONED_SECONDS)
+        found = [p for p in abandoned(location, _ABANDONED_SECONDS) if p.stat().st_mtime >= since]
         for path in found:
             path.unlink(missing_ok=True)
     return found

@@ -84,9 +84,12 @@ def change_of(
         beside(rows.lazy(), near(snapshot, rows, dtypes, keys), keys, old)
         .with_columns(verdict.cast(pl.Int8).alias(action))
         .drop_nulls(action)
-        .select(*rows.columns, action)
         .collect()
     )
+    # A merge pays for each column that it sets, in every row of the files that it rewrites.
+    updated = changed.filter(pl.col(action) == UPDATE)
+    touched = tuple(n for n in values if updated[safe(n)].ne_missing(updated[old[n]]).any())
+    changed = changed.select(*rows.columns, action)
     counts = [int((changed[action] == kind).sum()) for kind in (INSERT, UPDATE, DELETE)]
     # A key that the table has twice has matched twice.
     source = (
@@ -94,7 +97,7 @@ def change_of(
         if any(counts[1:])
         else changed
     )
-    merge = Merge(action, tuple(keys), tuple(values), deletes=bool(counts[DELETE]))
+    merge = Merge(action, set(changed[action].unique()), tuple(keys), touched)
     return Change(dtypes, lambda: [source], counts[INSERT], counts[UPDATE], counts[DELETE], merge)
 
 
@@ -107,13 +110,15 @@ def widened(snapshot: Snapshot, dtypes: Dtypes) -> pl.LazyFrame:
 def near(
     snapshot: Snapshot, rows: pl.DataFrame, dtypes: Dtypes, keys: Sequence[str]
 ) -> pl.LazyFrame:
-    """The table's rows within the range of these keys, so that other files are not read."""
+    """The table's rows that these keys may match: other files are not read, nor other rows held."""
     table = widened(snapshot, dtypes)
     for key in keys:
         values = rows[safe(key)]
         if is_exact(values.dtype):
             least, most = (pl.lit(end, values.dtype) for end in (values.min(), values.max()))
             table = table.filter(column(key).is_between(least, most))
+            if len(rows) < snapshot.rows // 4:
+                table = table.filter(column(key).is_in(values.implode()))
     return table
 
 

@@ -59,7 +59,9 @@ def versioned(
         for batch in _opened(fresh, scd2):
             yield batch.with_columns(pl.lit(INSERT, pl.Int8).alias(action))
 
-    merge = Merge(action, keys, (names.valid_to, names.is_current), within=names.is_current)
+    merge = Merge(
+        action, (INSERT, UPDATE), keys, (names.valid_to, names.is_current), within=names.is_current
+    )
     return Change(dtypes, source, len(fresh) - changed, changed, len(ended) - changed, merge)
 
 

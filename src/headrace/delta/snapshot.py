@@ -126,7 +126,7 @@ class Snapshot:
     def rows(self) -> int:
         with explained("read", self.location):
             counts = self._files["num_records"]
-            if counts.has_nulls() or "deletionVectors" in self.features:
+            if counts.has_nulls() or self.is_indirect:
                 return int(self.scan().select(pl.len()).collect().item())
             return int(counts.sum())
 
@@ -137,6 +137,13 @@ class Snapshot:
     @cached_property
     def bytes(self) -> int:
         return int(self._files["size_bytes"].sum())
+
+    @property
+    def is_indirect(self) -> bool:
+        """Whether it takes more than its files to read it: deletion vectors, or mapped columns."""
+        return self.table.protocol().min_reader_version == 2 or not {"timestampNtz"}.issuperset(
+            self.features
+        )
 
     @property
     def features(self) -> list[str]:
@@ -187,7 +194,7 @@ class Snapshot:
 
     def check_whole(self) -> None:
         self.scan()
-        if not storage.all_exist(self.paths):
+        if not all(path.exists() for path in self.paths):
             raise HeadraceError(
                 f"version {self.version} of the table can no longer be read",
                 "Its files were removed, as a vacuum does. Choose a later version.",

@@ -4,7 +4,7 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlparse
@@ -85,10 +85,6 @@ def _commit(location: str, version: int) -> Path:
 def path_of(location: str, logged: str) -> Path:
     """The log names a file by a URL, which is most often relative."""
     return Path(location, unquote(urlparse(logged).path if logged.startswith("file:") else logged))
-
-
-def all_exist(paths: Iterable[Path]) -> bool:
-    return all(path.exists() for path in paths)
 
 
 def is_older(path: Path, seconds: float) -> bool:

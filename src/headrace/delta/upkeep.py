@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from headrace.delta import leftovers, storage
-from headrace.delta.changes import files_of
+from headrace.delta.changes import is_readable
 from headrace.delta.committing import Change, Outcome, commit, described, in_turn
 from headrace.delta.leftovers import sweep
 from headrace.delta.orders import Stamp, WriteOrder
@@ -140,7 +140,6 @@ def _feed_floor(snapshot: Snapshot, doomed: set[Path]) -> int | None:
     if snapshot.tracked_since is None:
         return None
     for version in range(snapshot.version, snapshot.tracked_since, -1):
-        needed = files_of(snapshot.location, version)
-        if needed is None or any(path in doomed or not path.exists() for path in needed):
+        if not is_readable(snapshot.location, version, doomed):
             return version
     return None
