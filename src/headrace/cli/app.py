@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from headrace.cli import history
+from headrace.cli import history, tables
 from headrace.errors import HeadraceError
 
 
@@ -37,6 +37,7 @@ _group = partial(
 app = _group(help="Data flows with one meaning on every engine.", add_completion=False)
 run = _group(help="Run a flow.")
 app.add_typer(run, name="run")
+app.add_typer(tables.app, name="table")
 
 
 @app.callback()

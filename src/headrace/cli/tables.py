@@ -1,0 +1,301 @@
+"""The commands of `headrace table`. Each imports its work as it starts."""
+
+import datetime as dt
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from headrace.errors import HeadraceError, shortened
+
+if TYPE_CHECKING:
+    from headrace.catalog.cursors import CursorState
+    from headrace.catalog.entries import Entry
+    from headrace.workspace import User, Workspace
+
+
+class Start(StrEnum):
+    now = "now"
+    beginning = "beginning"
+    snapshot = "snapshot"
+
+
+Table = Annotated[
+    str, typer.Argument(metavar="TABLE", help="table, schema.table or catalog.schema.table.")
+]
+Cursor = Annotated[str, typer.Argument(metavar="CURSOR", help="A cursor's name or id.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Even if flows or virtual tables use it.")]
+
+app = typer.Typer(
+    help="Look at the catalog's tables, and look after them.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+
+def _acting() -> "tuple[Workspace, User]":
+    from headrace.runtime.catalog.access import own_workspace
+    from headrace.workspace import local_owner
+
+    return own_workspace(), local_owner()
+
+
+def _named(table: str) -> "tuple[Workspace, User, Entry]":
+    from headrace.catalog import entries
+
+    workspace, user = _acting()
+    return workspace, user, entries.get(workspace, user, table)
+
+
+def _time(moment: dt.datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}" if moment else ""
+
+
+def _number(count: int | None) -> str:
+    return "" if count is None else f"{count:,}"
+
+
+@app.command("list")
+def list_tables() -> None:
+    """List every table."""
+    from headrace.catalog import entries, overview
+    from headrace.cli.printing import print_table, say
+    from headrace.runtime.catalog.inspecting import measure
+
+    workspace, user = _acting()
+    if not (tables := entries.list_entries(workspace, user)):
+        say("No tables yet. Run a flow that has a write_catalog node, or register one.")
+        return
+    known = overview.recall(workspace, marks := overview.marks_of(tables))
+    known |= measure(workspace, [entry for entry in tables if entry.id not in known], marks)
+    rows = [
+        [
+            card.short_name,
+            card.kind,
+            _number(card.rows),
+            _number(card.version),
+            _time(card.changed_at),
+            f"error: {card.error.splitlines()[0]}" if card.error else shortened(card.description),
+        ]
+        for card in (overview.card(entry, known[entry.id].facts) for entry in tables)
+    ]
+    print_table([["table", "kind", "rows", "version", "changed", "description"]], rows, {2, 3})
+
+
+@app.command()
+def show(table: Table) -> None:
+    """Print a table's facts, its columns, and what uses it."""
+    from headrace.cli.printing import print_table
+    from headrace.runtime.catalog.inspecting import details
+
+    found = details(*(named := _named(table)))
+    facts = {
+        "kind": found.kind,
+        "description": found.description,
+        "rows": _number(found.rows),
+        "version": _number(found.version),
+        "changed": _time(found.changed_at),
+        "location": found.location,
+        "bytes": _number(found.bytes),
+        "partitioned by": ", ".join(found.partition_by),
+        "changes tracked after version": _number(found.tracked_since),
+        "SCD2 keys": ", ".join(found.scd2.keys) if found.scd2 else None,
+        "producer": found.producer,
+        "query": found.query,
+    }
+    print_table([["table", named[2].full_name]], [[k, text] for k, text in facts.items() if text])
+    if found.typed_columns:
+        print()
+        print_table([["column", "type"]], [[c.name, c.dtype] for c in found.typed_columns])
+    _print_uses(*named, lead="\n")
+    if found.error:
+        raise HeadraceError(found.error)
+
+
+def _print_uses(workspace: "Workspace", user: "User", entry: "Entry", lead: str = "") -> bool:
+    """Gives whether there are any."""
+    from headrace.cli.printing import print_table
+    from headrace.runtime.catalog.lineage import uses
+
+    kinds = {"flow": "flow", "table": "virtual table"}
+    if found := uses(workspace, user, entry):
+        print(end=lead)
+        rows = [[use.name, kinds[use.kind], use.role, use.node or ""] for use in found]
+        print_table([["used by", "kind", "how", "node"]], rows)
+    return bool(found)
+
+
+@app.command()
+def history(
+    table: Table,
+    limit: Annotated[
+        int, typer.Option(min=1, max=2**31, metavar="N", help="The most versions to list.")
+    ] = 20,
+) -> None:
+    """List a table's versions, newest first."""
+    from headrace.cli.printing import print_table, say
+    from headrace.runtime.catalog import inspecting
+
+    workspace, _, entry = _named(table)
+    commits = inspecting.history(workspace, entry, limit + 1)
+    rows = [
+        [
+            str(commit.version),
+            _time(commit.at),
+            commit.operation,
+            *map(_number, (commit.inserted, commit.updated, commit.deleted)),
+            commit.author,
+            commit.note,
+        ]
+        for commit in commits[:limit]
+    ]
+    head = ["version", "at", "operation", "inserted", "updated", "deleted", "by", "note"]
+    print_table([head], rows, {0, 3, 4, 5})
+    if len(commits) > limit:
+        say("There are earlier versions; --limit shows more.")
+
+
+@app.command()
+def register(
+    table: Table,
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="A folder or a file.")],
+) -> None:
+    """Name a Delta table or a Parquet file, which stays where it is."""
+    from headrace.catalog import entries
+
+    print(f"Registered {entries.register(*_acting(), table, path).full_name}.")
+
+
+@app.command()
+def describe(table: Table, text: Annotated[str, typer.Argument(metavar="TEXT")]) -> None:
+    """Set a table's description."""
+    from headrace.catalog import entries
+
+    entries.describe(*_named(table), text)
+
+
+def _unused(table: str, yes: bool, verb: str) -> "tuple[Workspace, User, Entry]":
+    if _print_uses(*(named := _named(table))) and not yes:
+        raise HeadraceError(f'"{named[2].short_name}" is in use', f"Add --yes to {verb} it anyway.")
+    return named
+
+
+@app.command()
+def rename(
+    table: Table,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="With dots, it moves the table.")],
+    yes: Yes = False,
+) -> None:
+    """Rename or move a table. What uses it keeps the old name."""
+    from headrace.catalog import entries
+
+    print(f"Renamed it to {entries.rename(*_unused(table, yes, 'rename'), name).full_name}.")
+
+
+@app.command()
+def drop(table: Table, yes: Yes = False) -> None:
+    """Drop a table with its cursors, and with its files unless it was registered."""
+    from headrace.catalog import entries
+
+    workspace, user, entry = _unused(table, yes, "drop")
+    entries.drop(workspace, user, entry)
+    stays = entry.location and not entry.is_managed
+    print(f"Dropped {entry.full_name}." + (f" It stays at {entry.location}." if stays else ""))
+
+
+@app.command()
+def restore(
+    table: Table, version: Annotated[int, typer.Argument(metavar="VERSION", min=0)]
+) -> None:
+    """Make a new version that has the rows of an earlier one."""
+    from headrace.catalog import upkeep
+
+    made = upkeep.restore(*_named(table), version)
+    if made.committed:
+        print(f"Version {made.version} has the rows of version {version}.")
+    else:
+        print(f"The table is unchanged at version {made.version}.")
+
+
+@app.command()
+def optimize(table: Table) -> None:
+    """Join a table's small files into larger ones."""
+    from headrace.catalog import upkeep
+
+    if (done := upkeep.optimize(*_named(table))).files_removed:
+        print(f"Joined {done.files_removed:,} files into {done.files_added:,}.")
+    else:
+        print("There are no small files to join.")
+
+
+@app.command()
+def vacuum(
+    table: Table,
+    hours: Annotated[
+        int | None, typer.Option(min=0, metavar="N", help="The history to keep; a week by default.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Even if a cursor has yet to read those changes.")
+    ] = False,
+) -> None:
+    """Delete the files that only older versions need."""
+    from headrace.catalog import upkeep
+    from headrace.cli.printing import counted
+
+    kept = upkeep.DEFAULT_RETENTION_HOURS if hours is None else hours
+    plan = upkeep.vacuum(*_named(table), kept, force, dry_run)
+    verb = "Removed" if plan.done else "Would remove"
+    print(f"{verb} {counted(plan.files, 'file')}, {counted(plan.bytes, 'byte')}.")
+    for label in plan.at_risk:
+        print(f'The cursor "{label}" {"now needs" if plan.done else "would need"} a reset.')
+
+
+def _state(cursor: "CursorState") -> str:
+    if cursor.is_lost:
+        return "of an earlier table: reset it"
+    if cursor.pending is not None:
+        return f"unfinished up to version {cursor.pending}"
+    return "snapshot to come" if cursor.position is None else ""
+
+
+@app.command("cursors")
+def list_cursors(table: Table) -> None:
+    """List a table's cursors, and how many versions each is behind."""
+    from headrace.catalog import cursors, entries
+    from headrace.cli.printing import print_table, say
+
+    workspace, user, entry = _named(table)
+    if not (found := cursors.states(workspace, user, entry, entries.live(entry, "cursors"))):
+        say("No cursors yet. A flow that reads its changes since last_run gets one.")
+        return
+    rows = [
+        [c.label, _number(c.position), _number(c.lag), _time(c.moved_at), c.id, _state(c)]
+        for c in found
+    ]
+    print_table([["cursor", "version", "lag", "moved", "id", "state"]], rows, {1, 2})
+
+
+@app.command()
+def reset(
+    table: Table,
+    cursor: Cursor,
+    to: Annotated[Start, typer.Option(help="Where its next run starts.")],
+) -> None:
+    """Move a cursor. What it then delivers again is written again."""
+    from headrace.catalog import cursors
+
+    found = cursors.get_cursor(*(named := _named(table)), cursor)
+    cursors.reset(*named, found, to.value)
+    print(f'Reset "{found.label}" to {to}.')
+
+
+@app.command()
+def forget(table: Table, cursor: Cursor) -> None:
+    """Delete a cursor, so that its flow's next run is a first run."""
+    from headrace.catalog import cursors
+
+    workspace, user, entry = _named(table)
+    cursors.delete(workspace, user, found := cursors.get_cursor(workspace, user, entry, cursor))
+    print(f'Deleted the cursor "{found.label}".')
