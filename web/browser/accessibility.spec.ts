@@ -1,17 +1,19 @@
 import AxeBuilder from "@axe-core/playwright";
+import type { Page } from "@playwright/test";
 import { expect, test } from "./editor";
+import { follow, put, tableId } from "./tables";
+
+async function expectAccessible(page: Page) {
+  const { violations } = await new AxeBuilder({ page }).analyze();
+  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+  expect
+    .soft(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`))
+    .toEqual([]);
+}
 
 for (const colorScheme of ["light", "dark"] as const)
   test(`axe finds nothing serious in the ${colorScheme} theme`, async ({ editor, page }) => {
-    async function inspect() {
-      const { violations } = await new AxeBuilder({ page }).analyze();
-      const serious = violations.filter(
-        ({ impact }) => impact === "serious" || impact === "critical",
-      );
-      expect
-        .soft(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`))
-        .toEqual([]);
-    }
+    const inspect = () => expectAccessible(page);
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
     await editor.button(/^Revenue by region/).waitFor();
     await inspect();
@@ -36,4 +38,28 @@ for (const colorScheme of ["light", "dark"] as const)
     await page.getByRole("link", { name: "Runs" }).click();
     await page.getByRole("table").waitFor();
     await inspect();
+  });
+
+for (const colorScheme of ["light", "dark"] as const)
+  test(`nor in the catalog, in the ${colorScheme} theme`, async ({ editor, page, server }) => {
+    await put(server, colorScheme, [{ id: 1, count: 1 }]);
+    await follow(server, colorScheme);
+    await put(server, colorScheme, [{ id: 1, count: 2 }]);
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    await page.goto("/catalog?q=count");
+    await page.getByRole("table").waitFor();
+    await expectAccessible(page);
+    await page.goto(`/catalog/${await tableId(server, colorScheme)}?version=0`);
+    await editor.expectColumn(1, ["1"]);
+    await expectAccessible(page);
+    for (const name of ["Schema", "History", "Cursors", "Used by", "Details"]) {
+      await page.getByRole("tab", { name }).click();
+      await page.locator(".sheet :is(td, li, dd)").first().waitFor();
+      await expectAccessible(page);
+    }
+    await editor.button("More actions").click();
+    await page.getByRole("menuitem", { name: "Vacuum" }).click();
+    await page.getByLabel("Hours of history to keep").fill("0");
+    await editor.button("Vacuum anyway").waitFor();
+    await expectAccessible(page);
   });
