@@ -5,8 +5,10 @@ import polars as pl
 import pytest
 
 import headrace as hr
+from headrace.catalog.cursors import record_windows
 from headrace.catalog.entries import list_entries
 from headrace.catalog.overview import marks_of
+from headrace.nodes.tables import Window
 from headrace.runtime.catalog.access import own_workspace
 from headrace.runtime.catalog.inspecting import measure
 from headrace.workspace import local_owner
@@ -148,6 +150,17 @@ def test_a_cursor_shows_its_lag_and_is_reset_and_deleted(http):
     assert http.delete(f"{table}/cursors/{cursor['id']}").status_code == 404
 
 
+def test_a_cursor_shows_the_window_that_a_failed_run_left(http):
+    tracked("orders", id=[1])
+    follow("orders")
+    put("orders", "upsert", id=[2])
+    (cursor,) = hr.catalog_table("orders").cursors()
+    record_windows(own_workspace(), [(cursor, Window(0, 1))])
+    put("orders", "upsert", id=[3])
+    (shown,) = http.get(url(http, "orders")).json()["cursors"]
+    assert (shown["pending"], shown["lag"], shown["problem"]) == (1, 2, None)
+
+
 def test_a_vacuum_that_a_cursor_would_miss_is_refused_until_forced(http):
     tracked("orders", id=[1], n=[1])
     follow("orders")
@@ -164,6 +177,8 @@ def test_a_vacuum_that_a_cursor_would_miss_is_refused_until_forced(http):
     assert (refused.status_code, refused.json()["at_risk"]) == (409, ["nightly"])
     assert rows("orders", version=0) == [(1, 1)]
     assert vacuum(retention_hours=0, force=True).json() == plan | {"done": True}
+    (cursor,) = http.get(url(http, "orders")).json()["cursors"]
+    assert cursor["problem"] == "the changes of version 2 can no longer be read"
     assert vacuum(retention_hours=-1).status_code == 422
     assert rows("orders") == [(1, 3)]
 

@@ -81,7 +81,10 @@ test("a vacuum names the cursors at risk, also one that came after it looked", a
   await editor.button("Vacuum anyway").click();
   await expect(page.getByText(/^Removed \d+ files/)).toBeVisible();
   await editor.expectColumn(1, ["3"]);
-  await editor.button("Earlier version").click();
+  await page.getByRole("tab", { name: "Cursors" }).click();
+  await expect(page.getByText("Needs a reset")).toBeVisible();
+  await page.getByRole("tab", { name: "History" }).click();
+  await editor.button("View version 0").click();
   await expect(page.getByRole("alert")).toContainText("can no longer be read");
 });
 

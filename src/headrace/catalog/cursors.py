@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from headrace.catalog.entries import Entry, live, locks
+from headrace.delta.changes import changes
 from headrace.delta.snapshot import Snapshot
 from headrace.errors import HeadraceError, shortened
 from headrace.nodes.tables import Start, Window
@@ -75,8 +76,8 @@ class CursorState(BaseModel):
     lag: int | None
     # The end of a window that a run began to write and has not finished.
     pending: int | None
-    # Whether it is of an earlier table at this place, and so must be reset.
-    is_lost: bool
+    # Why it cannot go on without a reset, as after a forced vacuum.
+    problem: str | None
     moved_at: dt.datetime
 
 
@@ -96,10 +97,22 @@ def states(workspace: Workspace, user: User, entry: Entry, table: Snapshot) -> l
             **dict(c),
             is_named=c.owner == Consumer.named(c.label).owner,
             lag=table.version - c.position if c.position is not None and c.is_of(table) else None,
-            is_lost=not c.is_of(table),
+            problem=_problem(c, table),
         )
         for c in list_cursors(workspace, user, entry)
     ]
+
+
+def _problem(cursor: Cursor, table: Snapshot) -> str | None:
+    try:
+        after, until = cursor.window(table)
+        if after is None:
+            table.at_version(until).check_whole()
+        else:
+            changes(table, after, until, preimages=False)
+    except HeadraceError as error:
+        return str(error).partition("\n")[0]
+    return None
 
 
 def find_cursor(workspace: Workspace, user: User, entry: Entry, owner: str) -> Cursor | None:
@@ -156,14 +169,14 @@ def record_windows(workspace: Workspace, windows: list[tuple[Cursor, Window]]) -
 
 def close_windows(workspace: Workspace, windows: list[tuple[Cursor, Window]]) -> None:
     moved = {"pending": None, "moved_at": now()}
-    changes = [(c, moved | {"position": w.until, "windows": c.windows + 1}) for c, w in windows]
-    _change(workspace, changes)
+    closed = [(c, moved | {"position": w.until, "windows": c.windows + 1}) for c, w in windows]
+    _change(workspace, closed)
 
 
-def _change(workspace: Workspace, changes: list[tuple[Cursor, dict[str, Any]]]) -> None:
+def _change(workspace: Workspace, updates: list[tuple[Cursor, dict[str, Any]]]) -> None:
     """All or none, as one output may be fed by several."""
     with workspace.writing() as connection:
-        for cursor, values in changes:
+        for cursor, values in updates:
             connection.execute(cursors.update().filter_by(id=cursor.id).values(values))
 
 

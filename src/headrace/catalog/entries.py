@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from headrace.catalog.namespaces import completed, made_namespace, namespaces, parts_of
 from headrace.delta import snapshot
-from headrace.errors import HeadraceError, UnknownName, shortened
+from headrace.errors import HeadraceError, UnknownName, check_unicode, shortened
 from headrace.formats.parquet import open_parquet
 from headrace.nodes.tables import DEFAULT_NAMESPACE
 from headrace.workspace import User, Workspace
@@ -201,6 +201,7 @@ def register(workspace: Workspace, user: User, name: str, path: Path) -> Entry:
 
 
 def describe(workspace: Workspace, user: User, entry: Entry, description: str) -> None:
+    check_unicode(description)
     with workspace.writing() as connection:
         _update(connection, entry, description=description)
 

@@ -253,8 +253,8 @@ def vacuum(
 
 
 def _state(cursor: "CursorState") -> str:
-    if cursor.is_lost:
-        return "of an earlier table: reset it"
+    if cursor.problem:
+        return f"needs a reset: {cursor.problem}"
     if cursor.pending is not None:
         return f"unfinished up to version {cursor.pending}"
     return "snapshot to come" if cursor.position is None else ""

@@ -1004,8 +1004,8 @@ export interface components {
             lag: number | null;
             /** Pending */
             pending: number | null;
-            /** Is Lost */
-            is_lost: boolean;
+            /** Problem */
+            problem: string | null;
             /**
              * Moved At
              * Format: date-time

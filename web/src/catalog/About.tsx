@@ -79,7 +79,8 @@ export function About({ table }: { table: Table }) {
       <>
         <p>
           This copy of {table.producer ? `“${table.producer}”` : "a flow"} is computed on every
-          read. Run the flow again to publish a change.
+          read. Its outputs have become nodes that drop nothing. Run the flow again to publish a
+          change.
         </p>
         <pre>{table.flow}</pre>
       </>

@@ -60,13 +60,8 @@ async function remove(table: Table, cursor: Cursor) {
     await answer(api.DELETE("/api/tables/{id}/cursors/{cursor}", ofCursor(table, cursor)));
 }
 
-function Lag({ cursor: { lag, is_lost, pending } }: { cursor: Cursor }) {
-  if (is_lost)
-    return (
-      <span className="badge" data-tone="danger">
-        Of an earlier table: reset it
-      </span>
-    );
+function Lag({ cursor: { lag, problem, pending } }: { cursor: Cursor }) {
+  if (problem) return <p className="broken lines">Needs a reset: {problem}</p>;
   return (
     <div className="row">
       <span className="badge" data-tone={lag === 0 ? "success" : "info"}>

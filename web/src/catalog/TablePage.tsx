@@ -63,7 +63,13 @@ export default function TablePage({ id }: { id: string }) {
               </header>
             )}
             <Loaded query={query}>
-              {(table) => <Panels table={table} retry={() => query.refetch()} />}
+              {(table) => (
+                <Panels
+                  table={table}
+                  isFresh={query.isFetchedAfterMount}
+                  retry={() => query.refetch()}
+                />
+              )}
             </Loaded>
           </div>
         )}
@@ -125,7 +131,15 @@ function Summary({ card, table }: { card: Card; table?: Table }) {
   );
 }
 
-function Panels({ table, retry }: { table: Table; retry: () => unknown }) {
+function Panels({
+  table,
+  isFresh,
+  retry,
+}: {
+  table: Table;
+  isFresh: boolean;
+  retry: () => unknown;
+}) {
   const [query, setQuery] = useSearchParams();
   const cursors = table.cursors?.length;
   const versioned: Choices = [
@@ -156,7 +170,12 @@ function Panels({ table, retry }: { table: Table; retry: () => unknown }) {
         <TabList label="Table" choices={choices} />
       </div>
       {(tab === "rows" || tab === "profile") && !isBroken ? (
-        <TableRows table={table} version={version} onVersion={(next) => show(tab, next, true)} />
+        <TableRows
+          table={table}
+          isFresh={isFresh}
+          version={version}
+          onVersion={(next) => show(tab, next, true)}
+        />
       ) : (
         <>
           <div className="bar" />

@@ -18,13 +18,15 @@ const Grid = lazy(() => import("../editor/data/Grid"));
 
 interface Props {
   table: Table;
+  /** False while `table` is from an earlier visit, and may have a later version by now. */
+  isFresh: boolean;
   /** The latest if there is none. */
   version?: number;
   onVersion: (version?: number) => void;
 }
 
 /** The Rows and Profile tabs. */
-export function TableRows({ table, version, onVersion }: Props) {
+export function TableRows({ table, isFresh, version, onVersion }: Props) {
   const perform = usePerform();
   const latest = table.version ?? undefined;
   // The latest is pinned too, so that the rows are those of the version that the page names.
@@ -39,7 +41,7 @@ export function TableRows({ table, version, onVersion }: Props) {
     gcTime: 0,
   });
   const preview = query.data;
-  const isCurrent = query.isSuccess && !query.isFetching && !query.isPlaceholderData;
+  const isCurrent = isFresh && query.isSuccess && !query.isFetching && !query.isPlaceholderData;
   const known = shown === latest ? table.rows : null;
   const counting = useQuery({
     queryKey: ["count", subject],

@@ -1,6 +1,6 @@
 /** The dialogs that change a table. Each stays open with the reason if it is refused. */
 import { keepPreviousData, useQuery, useQueryClient } from "@tanstack/react-query";
-import { type ReactNode, useState } from "react";
+import { type ReactNode, useRef, useState } from "react";
 import { toast } from "sonner";
 import { navigate } from "wouter/use-browser-location";
 import { answer, api } from "../api/client";
@@ -12,7 +12,6 @@ import { Notice, Spinner } from "../ui/states";
 import { fullName, ofTable, type Table } from "./tables";
 import { UseList, useUses } from "./Uses";
 
-const NAMING = "As `table`, `schema.table` or `catalog.schema.table`";
 const WEEK_HOURS = 168;
 
 interface Props {
@@ -30,19 +29,23 @@ function Attempt(props: {
 }) {
   const [state, setState] = useState<"busy" | Error>();
   const client = useQueryClient();
+  // Work goes on when its dialog is closed, and may end while another one is open.
+  const form = useRef<HTMLFormElement>(null);
   async function attempt() {
     setState("busy");
     try {
       await props.work();
-      props.done();
+      if (form.current) props.done();
     } catch (error) {
-      setState(error as Error);
+      if (form.current) setState(error as Error);
+      else toast.error((error as Error).message);
     }
     void client.invalidateQueries();
   }
   return (
     <Dialog title={props.title} width={480} onClose={props.done}>
       <form
+        ref={form}
         className="stack loose"
         style={{ minHeight: 0 }}
         onSubmit={(event) => {
@@ -101,7 +104,10 @@ export function Rename({ table, done }: Props) {
       work={() => answer(api.PATCH("/api/tables/{id}", { ...ofTable(table.id), body: { name } }))}
       done={done}
     >
-      <Field title="Name" help={`${NAMING}. Its history and cursors go with it.`}>
+      <Field
+        title="Name"
+        help={"A name without dots stays in this namespace. Its history and cursors go with it."}
+      >
         <TextInput label="Name" required value={name} onChange={setName} />
       </Field>
       <Dependants
@@ -134,7 +140,7 @@ export function Drop({ table, done }: Props) {
           : table.location
             ? `It leaves the catalog, and stays at ${table.location}.`
             : "Its definition is deleted. The data that it reads stays."}
-        {cursors ? ` Its ${counted(cursors, "cursor")} will go too.` : ""}
+        {cursors ? ` ${counted(cursors, "cursor")} will go with it.` : ""}
       </p>
       <Dependants
         query={uses}
@@ -230,7 +236,7 @@ export function Register({ path, done }: { path: string; done: () => void }) {
   }
   return (
     <Attempt title="Register a table" action="Register" isReady work={work} done={done}>
-      <Field title="Name" help={NAMING}>
+      <Field title="Name" help="As `table`, `schema.table` or `catalog.schema.table`">
         <TextInput label="Name" required value={name} onChange={setName} />
       </Field>
       <p className="muted lines">It stays at {path}, also if you drop it later.</p>

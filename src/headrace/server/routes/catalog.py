@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
 
-from fastapi import APIRouter, Depends, Query, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -22,7 +22,7 @@ from headrace.runtime.catalog.inspecting import TableDetails
 from headrace.runtime.pool.job import Job
 from headrace.runtime.pool.pool import LaneName
 from headrace.server.routes import CurrentUser, CurrentWorkspace
-from headrace.server.waiting import CurrentServices
+from headrace.server.waiting import CurrentServices, while_wanted
 
 router = APIRouter(tags=["catalog"])
 
@@ -119,8 +119,10 @@ def register_table(workspace: CurrentWorkspace, user: CurrentUser, body: NewTabl
 
 
 @router.get("/api/tables/{id}")
-async def get_table(user: CurrentUser, use: CurrentServices, entry: CurrentTable) -> TableDetails:
-    return await _on_worker(use, "check", inspecting.details, user, entry)
+async def get_table(
+    request: Request, user: CurrentUser, use: CurrentServices, entry: CurrentTable
+) -> TableDetails:
+    return await while_wanted(request, _on_worker(use, "check", inspecting.details, user, entry))
 
 
 @router.patch("/api/tables/{id}")
