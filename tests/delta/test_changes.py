@@ -69,7 +69,7 @@ def test_every_window_has_the_full_schema(table):
     ]
 
 
-def test_a_partitioned_table_has_the_same_feed(table, other):
+def test_a_feed_is_the_same_in_one_window_or_many_and_with_partitions(table, other):
     for each, partition_by in ((table, ()), (other, ("p",))):
         each.write(
             "append", {"id": [1, 2], "p": "a"}, track_changes=True, partition_by=partition_by
@@ -78,7 +78,12 @@ def test_a_partitioned_table_has_the_same_feed(table, other):
         each.write("append", {"id": [4], "p": "a b", "list": [[{"a": 1}]]})
         each.write("delete", {"id": [1, 3, 4]})
         each.write("overwrite", {"p": ["c"], "list": [[{"a": 2}]], "^at$": None, "id": [5]})
-    scanned, loaded = (brief(each.feed(0, preimages=True)) for each in (table, other))
+    windows = [
+        changes(table.live, n, n + 1, True).scan().collect() for n in range(table.live.version)
+    ]
+    scanned, loaded = brief(pl.concat(windows)), brief(other.feed(0, preimages=True))
+    whole = table.feed(0, preimages=True).rows()
+    assert sorted(map(repr, pl.concat(windows).rows())) == sorted(map(repr, whole))
     assert [row[-2] for row in scanned] == [row[-2] for row in loaded]
     # A partitioned table gains columns in a version of their own.
     assert sorted(repr(row[:-1]) for row in scanned) == sorted(repr(row[:-1]) for row in loaded)

@@ -21,6 +21,8 @@ KIND, VERSION, MOMENT = "_change_type", "_commit_version", "_commit_timestamp"
 FEED = Schema({KIND: STRING, VERSION: INT, MOMENT: zoned("UTC")})
 # In their order within a commit.
 KINDS = ("delete", "update_preimage", "update_postimage", "insert")
+# Polars takes a few milliseconds over each commit, so deltalake reads many small ones sooner.
+_SMALL_COMMIT_BYTES = 250_000
 
 
 @dataclass(frozen=True)
@@ -94,25 +96,30 @@ def _read(
     empty = pl.LazyFrame(schema={name: dtype_of(type) for name, type in schema.items()})
     if after >= until:
         return empty
-    # Only then does each file hold whole rows, and all of them count.
-    plain = not (snapshot.partition_by or snapshot.is_indirect)
     with explained("read the changes of", snapshot.location):
-        parts = list((_scanned if plain else _loaded)(snapshot, after, until))
+        files = {n: files_of(snapshot.location, n) or {} for n in range(after + 1, until + 1)}
+        size = sum(p.stat().st_size for f in files.values() for paths in f.values() for p in paths)
+        # Only in a plain table does each file hold whole rows, all of which count.
+        plain = not (snapshot.partition_by or snapshot.is_indirect)
+        if plain and size >= _SMALL_COMMIT_BYTES * (len(files) - 1):
+            parts = list(_scanned(snapshot, files))
+        else:
+            parts = [_loaded(snapshot, after, until)]
     rows = pl.concat(parts) if parts else empty
     return rows if preimages else rows.filter(pl.col(KIND) != "update_preimage")
 
 
-def _scanned(snapshot: Snapshot, after: int, until: int) -> Iterator[pl.LazyFrame]:
-    """Twice as quick as deltalake, and with no more than one commit in memory."""
+def _scanned(snapshot: Snapshot, files: dict[int, dict[str, list[Path]]]) -> Iterator[pl.LazyFrame]:
+    """Twice as quick as deltalake on large commits, and the window need not fit in memory."""
     widening = pl.ScanCastOptions(
         integer_cast="upcast",
         float_cast="upcast",
         datetime_cast=("nanosecond-downcast", "millisecond-upcast", "convert-timezone"),
         missing_struct_fields="insert",
     )
-    for version in range(after + 1, until + 1):
+    for version, kinds in files.items():
         moment = commit_of(next(storage.descriptions(snapshot.location, version))).at
-        for kind, paths in (files_of(snapshot.location, version) or {}).items():
+        for kind, paths in kinds.items():
             rows = pl.scan_parquet(
                 paths,
                 schema=snapshot.dtypes | ({KIND: pl.String()} if kind == "cdc" else {}),
@@ -128,11 +135,11 @@ def _scanned(snapshot: Snapshot, after: int, until: int) -> Iterator[pl.LazyFram
                 yield _stamped(rows, "insert" if kind == "add" else "delete", version, moment)
 
 
-def _loaded(snapshot: Snapshot, after: int, until: int) -> Iterator[pl.LazyFrame]:
+def _loaded(snapshot: Snapshot, after: int, until: int) -> pl.LazyFrame:
     found = pl.DataFrame(snapshot.table.load_cdf(after + 1, until)).to_dict()
     rows = pl.LazyFrame({name: found[name] for name in (*snapshot.schema, *FEED)})
     rows = rows.sort(VERSION, _place(), maintain_order=True)
-    yield rows.cast({name: dtype_of(type) for name, type in FEED.items()})
+    return rows.cast({name: dtype_of(type) for name, type in FEED.items()})
 
 
 def _place() -> pl.Expr:
