@@ -6,7 +6,7 @@ import pytest
 
 import headrace as hr
 from headrace.catalog.cursors import record_windows
-from headrace.catalog.entries import list_entries
+from headrace.catalog.entries import define, list_entries
 from headrace.catalog.overview import marks_of
 from headrace.nodes.tables import Window
 from headrace.runtime.catalog.access import own_workspace
@@ -120,6 +120,16 @@ def test_details_tell_types_partitions_scd2_and_producers(http):
     assert "has no history" in http.get(f"{url(http, 'live')}/history").json()["detail"]
 
 
+def test_a_query_table_has_its_query_and_its_columns(http):
+    put("orders", id=[1])
+    query = "select id as number from orders"
+    define(own_workspace(), local_owner(), "numbers", "query", {"query": query})
+    assert cards(http)["numbers"]["columns"] == ["number"]
+    assert http.get(url(http, "numbers")).json()["query"] == query
+    hr.catalog_table("orders").rename("sales")
+    assert "orders" in cards(http)["numbers"]["error"]
+
+
 def test_restore_and_optimize_are_in_the_history(http):
     put("orders", id=[1])
     put("orders", "append", id=[2])
@@ -189,7 +199,8 @@ def test_a_registered_table_is_renamed_described_and_dropped_where_it_lies(http)
     new = {"name": "ours", "path": str(Path("theirs").absolute())}
     table = f"/api/tables/{http.post('/api/tables', json=new).json()['id']}"
     assert "already" in http.post("/api/tables", json=new).json()["detail"]
-    assert "neither" in http.post("/api/tables", json={"name": "x", "path": "none"}).text
+    for path in (".", "none", "long" * 500):
+        assert "neither" in http.post("/api/tables", json={"name": "x", "path": path}).text
     assert http.patch(table, json={"name": "taken", "description": "No"}).status_code == 422
     moved = http.patch(table, json={"name": "archive.old", "description": "Früher"})
     assert moved.json()["full_name"] == "General.archive.old"

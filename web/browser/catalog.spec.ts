@@ -118,7 +118,7 @@ test("a file is registered, and its dependants are listed before a rename and a 
   await page.getByRole("menuitem", { name: "Drop" }).click();
   await expect(dialog).toContainText("No saved flow or virtual table uses it.");
   await editor.button("Drop").click();
-  await expect(page.getByRole("row", { name: /live/ })).toContainText('unknown table "rates"');
+  await expect(page.getByRole("row", { name: / live / })).toContainText('unknown table "rates"');
 
   await page.getByRole("link", { name: "Flows" }).click();
   await page.getByRole("link", { name: /^General \d+ table/ }).click();

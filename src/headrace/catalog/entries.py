@@ -186,7 +186,13 @@ def define(
 
 def register(workspace: Workspace, user: User, name: str, path: Path) -> Entry:
     """Name a Delta table or a Parquet file that stays where it is."""
-    path = path.resolve()
+    path = Path(os.path.realpath(path))
+    # Unlike `Path`'s, this test takes a name that is too long, or a closed folder, for a no.
+    if not os.path.exists(path):
+        where = shortened(str(path), 300)
+        raise HeadraceError(
+            f"{where} is neither a Delta table nor a Parquet file", "It is not there."
+        )
     if path.is_relative_to((workspace.home / "tables").resolve()) and path.is_dir():
         with suppress(NotFound):
             owner = by_id(workspace, user, path.name)
