@@ -112,6 +112,18 @@ def test_an_unknown_table_gets_its_place_and_a_suggestion(orders):
     ]
 
 
+def test_an_unknown_column_gets_its_place_and_a_suggestion(orders):
+    [problem] = hr.sql("select id,\nshp from orders").check()
+    assert '"shop"' in problem.message
+    assert "LINE 2: shp from orders" in problem.message
+
+
+def test_a_reader_of_some_columns_gets_just_those(orders, engine):
+    frame = hr.sql("select id, interval 1 day as d, upper(shop) as s from orders where id = 2")
+    assert frame.select("s", "d").collect(engine).rows() == [("B", dt.timedelta(days=1))]
+    assert frame.count_records().collect(engine).item() == 1
+
+
 def test_a_query_only_reads_and_only_the_catalog(orders):
     Path("other.csv").write_text("a\n5\n")
     refused = {

@@ -88,12 +88,13 @@ class _Execution:
         if relation.is_row_for_row and limit is not None:
             frames = {table: frame.head(limit) for table, frame in frames.items()}
         sandbox = import_module("headrace.engines.duckdb.sandbox")
+        columns = self.demands[relation].columns if relation.pushes_down else list(relation.schema)
         try:
-            result = sandbox.run(relation, [frames[table] for table in relation.inputs], limit)
+            result = sandbox.run(relation, [frames[t] for t in relation.inputs], columns, limit)
         except StepError as error:
             guard = translated(error, walk(tables))
             raise (guard if guard.relation else error) from None
-        self._keep({relation: Rows(relation.schema, result)})
+        self._keep({relation: Rows(relation.schema.only(columns), result)})
 
     def _most_wanted(self, relation: Relation) -> int | None:
         """How many of its first rows are all that is read."""

@@ -318,7 +318,7 @@ class Sql(Relation):
     is_probe: bool = False
     # Whether each row of the result is made from the row of its one table in the same place.
     is_row_for_row: bool = False
-    # Whether its filters may reach into its tables, whose other rows are then never computed.
+    # Whether filters and choices of columns may reach into its tables, and spare them the rest.
     pushes_down: bool = False
 
     def derive_schema(self) -> Schema:

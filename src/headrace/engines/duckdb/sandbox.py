@@ -38,14 +38,20 @@ def bind(
 ) -> Sql:
     """A query's plan, over only those columns of each table that it could mean."""
     check_unicode(query)
+    tables: dict[TablePath, Relation] = {}
+    whole: dict[TablePath, Schema] = {}
     with _confined() as connection:
         try:
-            reading, tables = inspect(connection, query), {}
+            reading = inspect(connection, query)
+        except duckdb.Error as error:
+            raise HeadraceError(_message(error), about=query) from None
+        try:
             for path, at in reading.tables.items():
                 try:
                     _refuse_case_twins(path, (table := find(path)).schema)
                 except HeadraceError as error:
                     raise pointing(error, query, at) from error
+                whole[path] = table.schema
                 tables[path] = select(table, reading.columns(table.schema))
                 if reading.most_rows is not None:
                     tables[path] = Limit(tables[path], reading.most_rows)
@@ -53,6 +59,9 @@ def bind(
                 _register(connection, {path: _empty(t.schema) for path, t in tables.items()})
                 result = schema_of(_rows(connection, query, values, limit=0).schema)
                 return Sql(query, values, tables, result, is_row_for_row=reading.is_row_for_row)
+        except (duckdb.BinderException, duckdb.CatalogException) as error:
+            fuller = _in_full(query, values, whole) or error
+            raise HeadraceError(_message(fuller), about=query) from None
         except duckdb.Error as error:
             raise HeadraceError(_message(error), about=query) from None
     probe = Sql(query, values, tables, Schema({"columns": BINARY}), is_probe=True)
@@ -64,21 +73,33 @@ def bind(
     return Sql(query, values, tables, schema_of(pl.read_ipc(columns).schema))
 
 
-def run(relation: Sql, frames: list[Frame], limit: int | None = None) -> pl.DataFrame:
+def _in_full(
+    query: str, values: Mapping[str, Any], tables: Mapping[TablePath, Schema]
+) -> duckdb.Error | None:
+    """An inspected query's error again, with its place and with suggestions from every column."""
+    with _confined() as connection:
+        try:
+            _register(connection, {path: _empty(schema) for path, schema in tables.items()})
+            connection.execute(query, dict(values) or None)
+        except duckdb.Error as error:
+            return error
+    return None
+
+
+def run(relation: Sql, frames: list[Frame], columns: list[str], limit: int | None) -> pl.DataFrame:
+    """These of its columns, which are in the result's order."""
+    only = None if relation.is_probe else (list(relation.schema), columns)
     query, values, limit = relation.query, relation.values, 0 if relation.is_probe else limit
     with _confined() as connection:
         try:
             _register(connection, dict(zip(relation.tables, frames, strict=True)))
-            rows = interruptibly(connection, lambda: _rows(connection, query, values, limit))
+            rows = interruptibly(connection, lambda: _rows(connection, query, values, limit, only))
         except duckdb.Error as error:
             raise StepError(_message(error), relation) from None
         except HeadraceError as error:
             raise StepError(str(error), relation) from None
     if relation.is_probe:
         return pl.DataFrame({"columns": [rows.write_ipc(None).getvalue()]})
-    if rows.columns != list(relation.schema):
-        message = "the PIVOT found other values when it ran again\n  List them with IN (…)."
-        raise StepError(message, relation)
     return rows
 
 
@@ -118,8 +139,13 @@ def _message(error: Exception) -> str:
 
 
 def _rows(
-    connection: Connection, query: str, values: Mapping[str, Any], limit: int | None = None
+    connection: Connection,
+    query: str,
+    values: Mapping[str, Any],
+    limit: int | None,
+    only: tuple[list[str], list[str]] | None = None,
 ) -> pl.DataFrame:
+    """`only` has the columns that the result was planned with, and those that are wanted."""
     result = connection.sql(query, params=dict(values) or None)
     if repeated := [name for name, times in Counter(result.columns).items() if times > 1]:
         raise HeadraceError(
@@ -130,17 +156,22 @@ def _rows(
             raise HeadraceError(
                 f'the column "{name}" is {type}, which a flow cannot hold', "Cast it to VARCHAR."
             )
-    kinds = [str(type).lower() for type in result.types]
+    planned, wanted = only or (result.columns, result.columns)
+    if result.columns != planned:
+        hint = "List them with IN (…)."
+        raise HeadraceError("the PIVOT found other values when it ran again", hint)
+    names = set(wanted)
+    kinds = {at: str(type).lower() for at, type in enumerate(result.types) if planned[at] in names}
     columns = (
         f"epoch_us(#{at + 1})" if kind == "interval" else f"#{at + 1}::{_STAND_INS[kind]}"
         if kind in _STAND_INS else f"#{at + 1}"
-        for at, kind in enumerate(kinds)
+        for at, kind in kinds.items()
     )  # fmt: skip
     plain = result.project(", ".join(f"{sql} AS c{at}" for at, sql in enumerate(columns)))
     frame: pl.DataFrame = (plain if limit is None else plain.limit(limit)).pl()
     return frame.select(
         (pl.nth(at).cast(pl.Duration("us")) if kind == "interval" else pl.nth(at)).alias(name)
-        for at, (name, kind) in enumerate(zip(result.columns, kinds, strict=True))
+        for at, (name, kind) in enumerate(zip(wanted, kinds.values(), strict=True))
     )
 
 

@@ -1,12 +1,12 @@
 """Saving a query as a virtual table. Its rows are asked for like any node's."""
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, HTTPException, Request
 from pydantic import BaseModel, Field
 from starlette.concurrency import run_in_threadpool
 
 from headrace.catalog import entries
 from headrace.catalog.entries import Entry
-from headrace.errors import HeadraceError, check_unicode
+from headrace.errors import check_unicode
 from headrace.runtime.catalog import queries
 from headrace.server.routes import CurrentUser, CurrentWorkspace
 from headrace.server.waiting import CurrentServices, while_wanted
@@ -75,7 +75,7 @@ async def update_query(
     def proposal() -> queries.Proposal:
         entry = entries.by_id(workspace, user, id)
         if _saved(entry).query != body.based_on and body.based_on is not None:
-            raise HeadraceError(f'"{entry.short_name}" was changed since you opened it')
+            raise HTTPException(409, f'"{entry.short_name}" was changed since you opened it')
         return queries.Proposal(entry.full_name, body.query)
 
     await _try_out(request, use, await run_in_threadpool(proposal))
