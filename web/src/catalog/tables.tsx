@@ -8,11 +8,12 @@ export type Table = Api["TableDetails"];
 type Kinded = Pick<Card, "kind">;
 
 /** Kept for good, so that a screen shows it at once while it is asked for again. */
-export const useCatalog = () =>
+export const useCatalog = (enabled = true) =>
   useQuery({
     queryKey: ["catalog"],
     queryFn: () => answer(api.GET("/api/catalog")),
     gcTime: Infinity,
+    enabled,
   });
 
 export const KINDS = {
