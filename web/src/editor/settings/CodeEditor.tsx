@@ -8,17 +8,20 @@ import {
   snippetCompletion,
 } from "@codemirror/autocomplete";
 import { standardKeymap } from "@codemirror/commands";
-import { SQLDialect, StandardSQL } from "@codemirror/lang-sql";
-import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
+import { SQLDialect } from "@codemirror/lang-sql";
+import { bracketMatching, syntaxHighlighting } from "@codemirror/language";
 import { setDiagnostics } from "@codemirror/lint";
 import { Annotation, EditorState } from "@codemirror/state";
 import { EditorView, keymap, placeholder } from "@codemirror/view";
-import { tags } from "@lezer/highlight";
 import { use, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { Column } from "../../api/client";
+import { useCatalog } from "../../catalog/tables";
+import { complete as completeQuery } from "../../sql/completion";
+import { COLOURS, DUCKDB } from "../../sql/language";
+import { inSql } from "../../sql/words";
 import type { Control } from "../../ui/controls";
 import { usePalette } from "../queries";
-import { editor } from "../store";
+import { editor, selectedNode, useEditor } from "../store";
 import { FormContext } from "./context";
 import { asWritten, inFormula } from "./spelling";
 
@@ -30,12 +33,6 @@ const FORMULA = SQLDialect.define({
   identifierQuotes: "[",
   spaceAfterDashes: true,
 });
-const COLOURS = HighlightStyle.define([
-  { tag: tags.keyword, color: "var(--group-columns)" },
-  { tag: tags.string, color: "var(--group-sources)" },
-  { tag: [tags.number, tags.bool, tags.null], color: "var(--group-rows)" },
-  { tag: tags.comment, color: "var(--muted)" },
-]);
 const fromOutside = Annotation.define<boolean>();
 
 /** The name of the function whose brackets the end of `text` is inside. */
@@ -62,19 +59,26 @@ export default function CodeEditor({
   const view = useRef<EditorView>(null);
   const [call, setCall] = useState<string>();
 
+  const isOverCatalog = useEditor((state) => selectedNode(state)?.type === "query_catalog");
+  const catalog = useCatalog(isOverCatalog);
+  const example = !isQuery
+    ? "quantity * price"
+    : `select * from ${isOverCatalog ? "orders" : "input"}`;
+
   const changed = useEffectEvent(onChange);
   const complete = useEffectEvent((context: CompletionContext) => {
     const word = context.matchBefore(/\[[^\]]*|\$\{?\w*|[\p{L}_][\p{L}\d_]*/u);
+    if (isOverCatalog && word?.text[0] !== "$")
+      return catalog.data
+        ? completeQuery(context, catalog.data.tables)
+        : catalog
+            .refetch({ cancelRefetch: false })
+            .then(({ data }) => completeQuery(context, data?.tables ?? []));
     if ((!word && !context.explicit) || context.tokenBefore(["String", "LineComment"])) return null;
     const closer =
       context.state.sliceDoc(context.pos, context.pos + 1) ===
       (word?.text[0] === "[" ? "]" : word?.text[0] === "$" ? "}" : null);
-    const spelled = (name: string) =>
-      isQuery
-        ? inFormula(name) === name
-          ? name
-          : `"${name.replaceAll('"', '""')}"`
-        : inFormula(name);
+    const spelled = isQuery ? inSql : inFormula;
     const parameters = [...(editor().doc.parameters ?? []).map(({ name }) => name), "today", "now"];
     const options: Completion[] = [
       ...columns
@@ -113,14 +117,14 @@ export default function CodeEditor({
 
   useEffect(() => {
     const extensions = [
-      (isQuery ? StandardSQL : FORMULA).language,
+      (isQuery ? DUCKDB : FORMULA).language,
       syntaxHighlighting(COLOURS),
       bracketMatching(),
       closeBrackets(),
       EditorView.lineWrapping,
       autocompletion({ override: [(context) => complete(context)], icons: false }),
       keymap.of([{ key: "Tab", run: acceptCompletion }, ...closeBracketsKeymap, ...standardKeymap]),
-      placeholder(isQuery ? "select * from input" : "quantity * price"),
+      placeholder(example),
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
       EditorView.updateListener.of(({ state, docChanged, transactions, view }) => {
         if (docChanged && !transactions.some((change) => change.annotation(fromOutside)))
@@ -137,7 +141,7 @@ export default function CodeEditor({
       parent: parent.current!,
     }));
     return () => created.destroy();
-  }, [isQuery, label]);
+  }, [isQuery, label, example]);
 
   useEffect(() => {
     const current = view.current!;
@@ -157,7 +161,7 @@ export default function CodeEditor({
         ]
       : [];
     current.dispatch(setDiagnostics(current.state, marks));
-  }, [value, problem, isQuery, label]);
+  }, [value, problem, isQuery, label, example]);
 
   const help = functions.find(({ name }) => name === call);
   return (
