@@ -15,6 +15,7 @@ const EditorPage = lazy(() => import("./editor/EditorPage"));
 const CatalogPage = lazy(() => import("./catalog/CatalogPage"));
 const TablePage = lazy(() => import("./catalog/TablePage"));
 const LineagePage = lazy(() => import("./lineage/LineagePage"));
+const SqlPage = lazy(() => import("./sql/SqlPage"));
 const VersionsPage = lazy(() => import("./editor/history/VersionsPage"));
 
 const client = new QueryClient({
@@ -41,6 +42,7 @@ createRoot(document.getElementById("root")!).render(
             <Route path="/catalog">{() => <CatalogPage />}</Route>
             <Route path="/catalog/:id">{({ id }) => <TablePage id={id} />}</Route>
             <Route path="/lineage">{() => <LineagePage />}</Route>
+            <Route path="/sql">{() => <SqlPage />}</Route>
             <Route path="/runs/:id?">{({ id }) => <RunsPage id={id} />}</Route>
             <Route>
               <Empty title="There is no such page">
