@@ -14,6 +14,7 @@ import { CrashGuard, Empty, Loading } from "./ui/states";
 const EditorPage = lazy(() => import("./editor/EditorPage"));
 const CatalogPage = lazy(() => import("./catalog/CatalogPage"));
 const TablePage = lazy(() => import("./catalog/TablePage"));
+const EditPage = lazy(() => import("./catalog/editing/EditPage"));
 const LineagePage = lazy(() => import("./lineage/LineagePage"));
 const SqlPage = lazy(() => import("./sql/SqlPage"));
 const VersionsPage = lazy(() => import("./editor/history/VersionsPage"));
@@ -41,6 +42,7 @@ createRoot(document.getElementById("root")!).render(
             </Route>
             <Route path="/catalog">{() => <CatalogPage />}</Route>
             <Route path="/catalog/:id">{({ id }) => <TablePage id={id} />}</Route>
+            <Route path="/catalog/:id/edit">{({ id }) => <EditPage key={id} id={id} />}</Route>
             <Route path="/lineage">{() => <LineagePage />}</Route>
             <Route path="/sql">{() => <SqlPage />}</Route>
             <Route path="/runs/:id?">{({ id }) => <RunsPage id={id} />}</Route>

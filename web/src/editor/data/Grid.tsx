@@ -27,7 +27,7 @@ import { copyRows, MOST_COLUMNS, type Row } from "./rows";
 import { Figures, Histogram, ProfileBadge } from "./statistics";
 
 const MODULES = [ClientSideRowModelModule, CellStyleModule, RowSelectionModule];
-const THEME = themeQuartz.withParams({
+export const THEME = themeQuartz.withParams({
   accentColor: "var(--accent)",
   backgroundColor: "var(--surface)",
   foregroundColor: "var(--text)",
@@ -45,7 +45,7 @@ const THEME = themeQuartz.withParams({
   wrapperBorderRadius: 0,
   pinnedColumnBorder: false,
 });
-const SELECTION = {
+export const SELECTION = {
   mode: "multiRow",
   checkboxes: false,
   headerCheckbox: false,
