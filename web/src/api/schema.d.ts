@@ -237,6 +237,91 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/tables/{id}/edit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Open For Editing */
+        get: operations["open_for_editing_api_tables__id__edit_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}/edit/keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Suggest Keys */
+        get: operations["suggest_keys_api_tables__id__edit_keys_get"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}/edit/rows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Load Slice */
+        post: operations["load_slice_api_tables__id__edit_rows_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}/edit/mint": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Mint Key */
+        post: operations["mint_key_api_tables__id__edit_mint_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/tables/{id}/edit/save": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Save Edits */
+        post: operations["save_edits_api_tables__id__edit_save_post"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/files": {
         parameters: {
             query?: never;
@@ -879,6 +964,15 @@ export interface components {
              */
             based_on?: string | null;
         };
+        /** ChangedRow */
+        ChangedRow: {
+            /** Key */
+            key: string[];
+            /** Cells */
+            cells: {
+                [key: string]: string | null;
+            };
+        };
         /** CheckRequest */
         CheckRequest: {
             /** Flow */
@@ -1072,6 +1166,83 @@ export interface components {
             /** Warnings */
             warnings: string[];
         };
+        /** EditConflict */
+        EditConflict: {
+            /** Detail */
+            detail: string;
+            /** Version */
+            version: number;
+            /** Author */
+            author: string;
+            /** Operation */
+            operation: string;
+        };
+        /** EditFaults */
+        EditFaults: {
+            /** Detail */
+            detail: string;
+            /** Count */
+            count: number;
+            /** Faults */
+            faults: components["schemas"]["Fault"][];
+        };
+        /** EditableTable */
+        EditableTable: {
+            /** Name */
+            name: string;
+            /** Version */
+            version: number;
+            /** Rows */
+            rows: number;
+            /** Tracked */
+            tracked: boolean;
+            /** Columns */
+            columns: components["schemas"]["Column"][];
+        };
+        /** Edits */
+        Edits: {
+            /**
+             * Version
+             * @description The version that the edits were made to
+             */
+            version: number;
+            /** Keys */
+            keys: string[];
+            /**
+             * Columns
+             * @default []
+             */
+            columns?: components["schemas"]["NewColumn"][];
+            /**
+             * Changed
+             * @default []
+             */
+            changed?: components["schemas"]["ChangedRow"][];
+            /**
+             * Added
+             * @default []
+             */
+            added?: {
+                [key: string]: string | null;
+            }[];
+            /**
+             * Deleted
+             * @default []
+             */
+            deleted?: string[][];
+        };
+        /** Fault */
+        Fault: {
+            /**
+             * Row
+             * @description A row's key, or its position among those added
+             */
+            row: string[] | number;
+            /** Column */
+            column: string;
+            /** Message */
+            message: string;
+        };
         /** FileEntry */
         FileEntry: {
             /** Name */
@@ -1259,12 +1430,29 @@ export interface components {
             /** Places */
             places: components["schemas"]["Place"][];
         };
+        /** MintRequest */
+        MintRequest: {
+            /** Version */
+            version: number;
+            /**
+             * Name
+             * @default record_id
+             */
+            name?: string;
+        };
         /** Namespace */
         Namespace: {
             /** Folder Id */
             folder_id: string;
             /** Name */
             name: string;
+        };
+        /** NewColumn */
+        NewColumn: {
+            /** Name */
+            name: string;
+            /** Dtype */
+            dtype: string;
         };
         /** NewFlow */
         NewFlow: {
@@ -1493,6 +1681,18 @@ export interface components {
             /** Path */
             path: string;
         };
+        /** PredictionSource */
+        PredictionSource: {
+            /**
+             * Table
+             * @description The id of a table that has the same key columns
+             */
+            table: string;
+            /** Column */
+            column: string;
+            /** Probability */
+            probability?: string | null;
+        };
         /** Preview */
         Preview: {
             /** Columns */
@@ -1699,6 +1899,19 @@ export interface components {
             /** Description */
             description: string;
         };
+        /** SavedEdits */
+        SavedEdits: {
+            /** Version */
+            version: number;
+            /** Committed */
+            committed: boolean;
+            /** Inserted */
+            inserted: number;
+            /** Updated */
+            updated: number;
+            /** Deleted */
+            deleted: number;
+        };
         /** SavedQuery */
         SavedQuery: {
             /** Id */
@@ -1721,6 +1934,35 @@ export interface components {
             /** Is Current */
             is_current: string;
         };
+        /** SliceRequest */
+        SliceRequest: {
+            /** Version */
+            version: number;
+            /** Keys */
+            keys: string[];
+            /**
+             * Limit
+             * @default 1000
+             */
+            limit?: number;
+            /**
+             * Where
+             * @default
+             */
+            where?: string;
+            /**
+             * Target
+             * @description A column whose classes are wanted
+             */
+            target?: string | null;
+            /**
+             * Unlabelled
+             * @description Only the rows that are null in `target`
+             * @default false
+             */
+            unlabelled?: boolean;
+            predictions?: components["schemas"]["PredictionSource"] | null;
+        };
         /**
          * Span
          * @description A part of a formula, counted in UTF-16 units as a browser counts.
@@ -1732,6 +1974,18 @@ export interface components {
             start: number;
             /** End */
             end: number;
+        };
+        /** SuggestedKeys */
+        SuggestedKeys: {
+            /** Keys */
+            keys: string[][];
+        };
+        /** Suggestion */
+        Suggestion: {
+            /** Label */
+            label: string;
+            /** Probability */
+            probability: number | null;
         };
         /** TableCard */
         TableCard: {
@@ -1849,6 +2103,25 @@ export interface components {
             id: string;
             /** Full Name */
             full_name: string;
+        };
+        /** TableSlice */
+        TableSlice: {
+            /** Columns */
+            columns: components["schemas"]["Column"][];
+            /** Rows */
+            rows: (string | null)[][];
+            /** Total */
+            total: number;
+            /** Matching */
+            matching: number;
+            /** Next Key */
+            next_key: string | null;
+            /** Classes */
+            classes: string[];
+            /** Suggestions */
+            suggestions: (components["schemas"]["Suggestion"] | null)[];
+            /** Warnings */
+            warnings: string[];
         };
         /** Uploaded */
         Uploaded: {
@@ -2440,6 +2713,200 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    open_for_editing_api_tables__id__edit_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EditableTable"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    suggest_keys_api_tables__id__edit_keys_get: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SuggestedKeys"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    load_slice_api_tables__id__edit_rows_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SliceRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TableSlice"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EditConflict"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    mint_key_api_tables__id__edit_mint_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MintRequest"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedEdits"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EditConflict"];
+                };
+            };
+            /** @description Validation Error */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HTTPValidationError"];
+                };
+            };
+        };
+    };
+    save_edits_api_tables__id__edit_save_post: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Edits"];
+            };
+        };
+        responses: {
+            /** @description Successful Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedEdits"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EditConflict"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EditFaults"];
                 };
             };
         };
