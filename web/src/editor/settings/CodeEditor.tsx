@@ -68,12 +68,14 @@ export default function CodeEditor({
   const changed = useEffectEvent(onChange);
   const complete = useEffectEvent((context: CompletionContext) => {
     const word = context.matchBefore(/\[[^\]]*|\$\{?\w*|[\p{L}_][\p{L}\d_]*/u);
-    if (isOverCatalog && word?.text[0] !== "$")
-      return catalog.data
-        ? completeQuery(context, catalog.data.tables)
-        : catalog
-            .refetch({ cancelRefetch: false })
-            .then(({ data }) => completeQuery(context, data?.tables ?? []));
+    if (isOverCatalog && word?.text[0] !== "$") {
+      if (catalog.data) return completeQuery(context, catalog.data.tables);
+      // After a late null, CodeMirror would not ask again for what has been typed since.
+      const none = { from: context.pos, options: [] };
+      return catalog
+        .refetch({ cancelRefetch: false })
+        .then(({ data }) => completeQuery(context, data?.tables ?? []) ?? none);
+    }
     if ((!word && !context.explicit) || context.tokenBefore(["String", "LineComment"])) return null;
     const closer =
       context.state.sliceDoc(context.pos, context.pos + 1) ===
