@@ -3,6 +3,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -10,10 +11,12 @@ from alembic.migration import MigrationContext
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.schema import CreateTable
 
+import headrace as hr
 from headrace.errors import HeadraceError
 from headrace.workspace import Workspace, local_owner
 from headrace.workspace.database import MIGRATIONS, open_database
-from headrace.workspace.flows import create_flow
+from headrace.workspace.flows import create_flow, get_flow
+from headrace.workspace.runs import list_runs
 from headrace.workspace.tables import metadata
 
 LATEST = max(file.name[:4] for file in MIGRATIONS.glob("versions/[0-9]*.py"))
@@ -126,3 +129,25 @@ def test_of_processes_that_start_together_only_one_migrates_and_none_loads_an_en
     assert [process.returncode for process in processes] == [0, 0, 0]
     assert loaded == ["", "", "alembic"]
     assert query(home / "workspace.db", "SELECT count(DISTINCT name) FROM flows") == [(6,)]
+
+
+def test_a_workspace_from_before_the_catalog_keeps_its_flows_and_runs_and_gains_tables(home):
+    with closing(sqlite3.connect(home / "workspace.db")) as connection:
+        connection.executescript(Path(__file__).with_name("schema_0001.sql").read_text())
+    hr.from_dict({"n": [1]}).write_catalog("t")
+    assert hr.read_catalog_table("t").collect().rows() == [(1,)]
+    with closing(Workspace(home)) as workspace:
+        [run] = list_runs(workspace, local_owner())
+        flow = get_flow(workspace, local_owner(), run.flow_id)
+    assert (run.status, run.outputs[0].rows, run.outputs[0].outcome) == ("succeeded", 1, "")
+    assert [node["id"] for node in flow.document["nodes"]] == ["in", "out"]
+    # The user's own folder of that name becomes the catalog.
+    assert sorted(query(home / "workspace.db", "SELECT name FROM folders")) == [
+        ("General",),
+        ("default",),
+    ]
+    [backup] = (home / "backups").iterdir()
+    assert query(backup, "SELECT number, version_num FROM versions, alembic_version") == [
+        (1, "0001"),
+        (2, "0001"),
+    ]

@@ -70,8 +70,9 @@ def _bring_up_to_date(engine: Engine, path: Path, migrations: Path) -> None:
                 f"Upgrade Headrace, or restore a copy from {path.parent / 'backups'}.",
             )
         connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+    is_new = current is None
     for revision in known[known.index(current) + 1 if current else 0 :]:
-        if current:
+        if current and not is_new:
             _back_up(path, current)
         _migrate(engine, migrations, revision)
         current = revision
