@@ -49,11 +49,31 @@ def changes(snapshot: Snapshot, after: int, until: int, preimages: bool) -> Sour
         if not is_readable(snapshot.location, version):
             raise HeadraceError(
                 f"the changes of version {version} can no longer be read",
-                f"They were removed, as a vacuum does. Start at version {version} or later.",
+                f"They were removed, as a vacuum does. Start at version {version} or later, "
+                "or reset the cursor.",
             )
+    if after < until:
+        _check_types(snapshot, after)
     schema = _with_feed(snapshot)
     scan = partial(_read, snapshot, schema, after, until, preimages)
     return _Feed(schema, (snapshot.id, after, until, preimages, repr(schema)), scan)
+
+
+def _check_types(snapshot: Snapshot, after: int) -> None:
+    """A column may have been dropped, and added again as another type. deltalake would then
+    convert its old values without a word, 2.5 to 2."""
+    for version in range(snapshot.version, after, -1):
+        if not any(
+            kind == "metaData" for kind, _ in storage.actions(snapshot.location, version) or ()
+        ):
+            continue
+        for name, type in snapshot.at_version(version - 1).schema.items():
+            if snapshot.schema.get(name, type) != type:
+                raise HeadraceError(
+                    f'the column "{name}" was {type} before version {version}, and is '
+                    f"{snapshot.schema[name]} now",
+                    f"Start at version {version} or later, or reset the cursor to a snapshot.",
+                )
 
 
 def as_inserts(snapshot: Snapshot) -> Source:

@@ -19,7 +19,7 @@ from headrace.delta.columns import Dtypes, is_exact, parts
 from headrace.delta.failures import explained
 from headrace.delta.history import OURS
 from headrace.delta.orders import Stamp
-from headrace.delta.snapshot import SCD2, TRACKING, Scd2, Snapshot, existing, find, opened
+from headrace.delta.snapshot import SCD2, TRACKING, Scd2, Snapshot, existing, find, opened, remember
 from headrace.engines.frames import safe, schema_of
 from headrace.errors import HeadraceError
 from headrace.plan.schema import unused
@@ -192,6 +192,8 @@ def commit(
         widens = False
     if merges:
         _merge(snapshot.table, change, widens, arguments)
+        # The handle has moved on, which saves the next reader or writer loading the log.
+        remember(Snapshot(location, snapshot.table))
     elif change.replaces:
         # deltalake sees no change in columns that only swap places, unless they say so.
         moved = not widens and list(change.dtypes) != list(snapshot.dtypes)

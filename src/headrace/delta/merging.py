@@ -16,6 +16,8 @@ from headrace.engines.polars.expressions import column
 from headrace.errors import HeadraceError, unknown
 from headrace.plan.schema import unused
 
+_GONE = ["delete", "update_preimage"]
+
 
 def merged(
     snapshot: Snapshot | None, rows: pl.DataFrame, dtypes: Dtypes, order: WriteOrder
@@ -36,9 +38,10 @@ def _applied(
     for kind in rows[KIND].unique(maintain_order=True):
         if kind not in KINDS:
             raise unknown(KIND, str(kind or "null"), KINDS)
-    rows = rows.filter(pl.col(KIND) != "update_preimage")
+    # A pre-image removes its key, unless the post-image puts it back: the update may have changed
+    # the key, or a filter may have let only the old row through.
     gone, place = unused("gone", dtypes), unused("place", dtypes)
-    given = fitted(rows, dtypes).with_columns((rows[KIND] == "delete").alias(gone))
+    given = fitted(rows, dtypes).with_columns(rows[KIND].is_in(_GONE).alias(gone))
     check_present(given, keys)
     on, warnings = [safe(key) for key in keys], []
     if VERSION in rows.columns:

@@ -48,12 +48,17 @@ def find(location: str) -> "Snapshot | None":
             location, known.version + 1
         ):
             return known
-    snapshot = opened(location)
-    if snapshot and (mark := storage.mark(location, snapshot.version)):
+    if snapshot := opened(location):
+        remember(snapshot)
+    return snapshot
+
+
+def remember(snapshot: "Snapshot") -> None:
+    """Nothing may write through its handle any more."""
+    if mark := storage.mark(snapshot.location, snapshot.version):
         if len(_found) >= _MOST_REMEMBERED:
             _found.clear()
-        _found[location] = snapshot, mark
-    return snapshot
+        _found[snapshot.location] = snapshot, mark
 
 
 def opened(location: str) -> "Snapshot | None":
@@ -176,10 +181,11 @@ class Snapshot:
                 )
         return earlier
 
-    def version_at(self, moment: datetime) -> int:
-        """The last version at or before a moment, or -1. A moment without a zone is in UTC."""
+    def version_at(self, moment: datetime, before: bool = False) -> int:
+        """The last version at a moment, or `before` it, or -1. Without a zone it is in UTC."""
         moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
-        return next((commit.version for commit in self._commits() if commit.at <= moment), -1)
+        earlier = (c for c in self._commits() if c.at < moment or (c.at == moment and not before))
+        return next((commit.version for commit in earlier), -1)
 
     def history(self, limit: int | None = None) -> list[Commit]:
         """Newest first."""

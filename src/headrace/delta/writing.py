@@ -97,15 +97,9 @@ class _Write:
                 return Outcome(snapshot.version, False), untracked
             change = self._change(snapshot)
             operation = "create" if order.mode == "error" else order.mode.replace("_", " ")
-            return commit(
-                location,
-                snapshot,
-                change,
-                stamp,
-                operation,
-                track=order.track_changes,
-                always=bool(stamp.transactions),
-            ), untracked
+            # A window that changes nothing needs no record: a replay has nothing to double.
+            done = commit(location, snapshot, change, stamp, operation, track=order.track_changes)
+            return done, untracked
 
         outcome, untracked = in_turn(location, locks, attempt)
         if not untracked:

@@ -96,9 +96,13 @@ class ReadCatalog(InNamespace, Node):
         if self.changes_since != _LAST_RUN and (
             self.changes_consumer or self.changes_start != "now"
         ):
-            raise Inapplicable("a cursor is only for changes since last_run")
+            hint = "Set changes_since to last_run, or leave out changes_consumer and changes_start."
+            raise Inapplicable("a cursor is only for changes since last_run", hint)
+        if self.changes_since is not None and self.scd2_view not in (None, "all"):
+            raise HeadraceError("changes_since and scd2_view cannot both be set")
         if self.scd2_view != "active_at" and self.scd2_as_of is not None:
-            raise Inapplicable("scd2_as_of is only for the view active_at")
+            hint = "Set scd2_view to that, or leave it out."
+            raise Inapplicable("scd2_as_of is only for the view active_at", hint)
 
     def _purpose(self) -> str | None:
         if self.changes_since is not None:
@@ -128,7 +132,7 @@ class ReadCatalog(InNamespace, Node):
             if (after := int(since)) > table.version:
                 raise HeadraceError(f"there is no version {after} yet; the last is {table.version}")
         else:
-            after = table.version_at(_moment("changes_since", since) - dt.timedelta.resolution)
+            after = table.version_at(_moment("changes_since", since), before=True)
         if after < floor:
             self.context.warn(f"changes are recorded only after version {floor}, and start there")
         return Window(max(after, floor), table.version)
@@ -155,10 +159,7 @@ class ReadCatalog(InNamespace, Node):
         if self.scd2_as_of is None:
             raise HeadraceError("the view active_at needs a time", "Set scd2_as_of.")
         at = literal(_moment("scd2_as_of", self.scd2_as_of))
-        return where(
-            where(rows, op.le(first, at)),
-            op.or_(is_null(last), op.gt(last, at)),
-        )
+        return where(where(rows, op.le(first, at)), op.or_(is_null(last), op.gt(last, at)))
 
 
 def _moment(setting: str, text: str) -> dt.datetime:
