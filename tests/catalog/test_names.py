@@ -8,7 +8,10 @@ import pytest
 
 import headrace as hr
 from headrace.catalog import entries
+from headrace.flow.document import FlowFile
 from headrace.runtime.catalog.access import own_workspace
+from headrace.runtime.run import run
+from headrace.runtime.session import Session
 from headrace.workspace import folders, local_owner
 from tests.catalog.using import flow_of, put, rows, step, tracked
 
@@ -173,3 +176,38 @@ def test_what_a_killed_first_write_left_is_cleared_in_time(monkeypatch):
     monkeypatch.setattr(entries, "_ABANDONED", dt.timedelta(0))
     entries.sweep(acting[0])
     assert (left.exists(), stranger.exists()) == (False, True)
+
+
+def test_a_write_that_a_drop_overtakes_fails_and_leaves_no_files():
+    put("t", id=[1])
+    table = hr.catalog_table("t")
+    location, out = table.location, step("out", "write_catalog", "in", table="t")
+    flow = FlowFile.of({"nodes": [step("in", "manual_input", rows=[{"id": 2}]), out]}, Path.cwd())
+    with pytest.raises(hr.HeadraceError, match='"t" was dropped or replaced'):
+        run(Session(flow), print, commit=table.drop)
+    assert not Path(location).exists()
+
+
+def test_one_flow_cannot_write_a_table_under_two_names():
+    pl.DataFrame({"id": [1]}).write_delta("shared")
+    for name in "ab":
+        hr.register_table(name, "shared")
+    writers = [step(name, "write_catalog", "in", table=name) for name in "ab"]
+    [problem] = flow_of(step("in", "manual_input", rows=[{"id": 2}]), *writers).check()
+    assert "writes General.default.a too" in problem.message
+
+
+def test_wrong_arguments_are_refused_by_name():
+    put("t", id=[1])
+    table = hr.catalog_table("t")
+    refusals = {
+        "limit: should be greater": lambda: table.history(-1),
+        "version: should be a valid integer": lambda: table.restore(0.5),
+        "retention_hours: should be": lambda: table.vacuum("a week"),
+        "name: should be a valid string": lambda: table.rename(None),
+        "path: ": lambda: hr.register_table("r", 3),
+        "Unicode|unicode": lambda: hr.catalog_table("\ud800"),
+    }
+    for message, attempt in refusals.items():
+        with pytest.raises(hr.HeadraceError, match=message):
+            attempt()

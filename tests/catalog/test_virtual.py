@@ -109,3 +109,25 @@ def test_taking_it_over_from_another_flow_is_warned_of():
     flow_of(*nodes).run()
     [problem] = flow_of(*nodes, file="other.json").check()
     assert 'over from the flow "Nightly"' in problem.message
+
+
+def test_two_of_one_flow_cannot_be_made_to_read_each_other():
+    for name in "ab":
+        hr.from_dict({"n": [1]}).write_catalog(name, write_mode="virtual")
+    readers = [step(f"from_{name}", "read_catalog", table=name) for name in "ab"]
+    with pytest.raises(hr.HeadraceError, match='"b" would read itself'):
+        flow_of(*readers, view("a", "from_b"), view("b", "from_a")).run()
+    assert rows("a") == rows("b") == [(1,)]
+
+
+@pytest.mark.parametrize(
+    ("type", "given"), [("int", 2.0), ("int", 0), ("date", dt.date(2026, 1, 2)), ("string", "")]
+)
+def test_it_keeps_its_parameters_as_the_run_read_them(type, given):
+    flow_of(
+        step("in", "manual_input", rows=[{"n": 1}]),
+        step("with", "compute", "in", columns=[{"name": "p", "expr": "${p}"}]),
+        view("v", "with"),
+        parameters=[{"name": "p", "type": type}],
+    ).run({"p": given})
+    assert rows("v") == [(1, given)]

@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 import headrace as hr
-from headrace.catalog.cursors import record_windows
+from headrace.catalog import entries
+from headrace.catalog.cursors import list_cursors, record_windows
 from headrace.catalog.entries import define, list_entries
 from headrace.catalog.overview import marks_of
 from headrace.nodes.tables import Window
@@ -164,7 +165,8 @@ def test_a_cursor_shows_the_window_that_a_failed_run_left(http):
     tracked("orders", id=[1])
     follow("orders")
     put("orders", "upsert", id=[2])
-    (cursor,) = hr.catalog_table("orders").cursors()
+    acting = own_workspace(), local_owner()
+    (cursor,) = list_cursors(*acting, entries.get(*acting, "orders"))
     record_windows(own_workspace(), [(cursor, Window(0, 1))])
     put("orders", "upsert", id=[3])
     (shown,) = http.get(url(http, "orders")).json()["cursors"]

@@ -80,6 +80,7 @@ def _entries(
 
 
 def _named(workspace: Workspace, connection: Connection, name: str) -> Entry | None:
+    check_unicode(name)
     full = completed(name).casefold()
     alike = _entries(workspace, connection, catalog_tables.c.folded == full.rpartition(".")[2])
     by_name = {entry.full_name.casefold(): entry for entry in alike}
@@ -164,6 +165,16 @@ def reserve(workspace: Workspace, user: User, name: str) -> Entry:
         if entry:
             _update(connection, entry, defined_at=now())
         return entry or _insert(workspace, connection, user, name, kind="delta")
+
+
+def check_kept(workspace: Workspace, entry: Entry) -> None:
+    """After a write. One that a drop overtook has made a table that no name leads to."""
+    with workspace.reading() as connection:
+        is_kept = connection.scalar(select(catalog_tables.c.id).filter_by(id=entry.id))
+    if entry.is_managed and not is_kept:
+        shutil.rmtree(entry.location or "", ignore_errors=True)
+        message = f'"{entry.short_name}" was dropped or replaced while it was being written'
+        raise HeadraceError(message, "Run this again.")
 
 
 def define(

@@ -47,14 +47,18 @@ def optimize(workspace: Workspace, user: User, entry: Entry) -> upkeep.Optimized
 def at_risk(workspace: Workspace, user: User, entry: Entry, plan: upkeep.Vacuumed) -> list[Cursor]:
     def needs_more(cursor: Cursor) -> bool:
         # A snapshot that is to be replayed reads its version's files, and then what follows.
-        position = cursor.pending if cursor.position is None else cursor.position
-        return position is not None and plan.feed_floor is not None and position < plan.feed_floor
+        if (after := cursor.position) is None:
+            if (after := cursor.pending) is None:
+                return False
+            if plan.version_floor is not None and after <= plan.version_floor:
+                return True
+        return plan.feed_floor is not None and after < plan.feed_floor
 
     return list(filter(needs_more, list_cursors(workspace, user, entry)))
 
 
 def try_vacuum(
-    workspace: Workspace, user: User, entry: Entry, hours: int, force: bool, dry_run: bool
+    workspace: Workspace, user: User, entry: Entry, hours: float, force: bool, dry_run: bool
 ) -> Vacuum:
     """Unless it is forced, it is not `done` if a cursor is at risk."""
     arguments = live(entry).location, hours, Stamp(user.name), locks(workspace)
@@ -69,7 +73,7 @@ def vacuum(
     workspace: Workspace,
     user: User,
     entry: Entry,
-    retention_hours: int = DEFAULT_RETENTION_HOURS,
+    retention_hours: float = DEFAULT_RETENTION_HOURS,
     force: bool = False,
     dry_run: bool = False,
 ) -> Vacuum:

@@ -2,17 +2,39 @@
 
 import os
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, NamedTuple, TypeVar
+
+from pydantic import NonNegativeInt, TypeAdapter, ValidationError
 
 from headrace.catalog import cursors, entries, upkeep
-from headrace.catalog.cursors import Cursor
 from headrace.delta.history import Commit
 from headrace.errors import HeadraceError
 from headrace.formula.parameters import as_plain_text
 from headrace.frame.frame import Frame, add_node
-from headrace.nodes.tables import DEFAULT_NAMESPACE
+from headrace.nodes.tables import DEFAULT_NAMESPACE, Start
 from headrace.runtime.catalog.access import own_workspace
 from headrace.workspace import local_owner
+
+T = TypeVar("T")
+
+
+class Cursor(NamedTuple):
+    """How far a consumer has read a table's changes."""
+
+    # As `reset_cursor` and `delete_cursor` take it.
+    name: str
+    # The last version that it delivered, and how many came after. Both are None while a snapshot
+    # is still to come.
+    position: int | None
+    lag: int | None
+
+
+def _checked(name: str, value: T, type: Any) -> T:
+    try:
+        checked: T = TypeAdapter(type).validate_python(value)
+    except ValidationError as error:
+        raise HeadraceError(f"{name}: {error.errors()[0]['msg'].removeprefix('Input ')}") from None
+    return checked
 
 
 def default_schema() -> str:
@@ -39,6 +61,7 @@ def write_catalog_table(frame: Frame, table: str, **settings: Any) -> Frame:
 
 def catalog_table(name: str) -> "CatalogTable":
     """A table that exists, named as `table`, `schema.table` or `catalog.schema.table`."""
+    name = _checked("name", name, str)
     return CatalogTable(entries.get(own_workspace(), local_owner(), name).id)
 
 
@@ -49,6 +72,7 @@ def catalog_tables() -> list["CatalogTable"]:
 
 def register_table(name: str, path: str | os.PathLike[str]) -> "CatalogTable":
     """Name a Delta table or a Parquet file, which stays where it is."""
+    name, path = _checked("name", name, str), _checked("path", path, Path)
     return CatalogTable(entries.register(own_workspace(), local_owner(), name, Path(path)).id)
 
 
@@ -84,34 +108,45 @@ class CatalogTable:
 
     def history(self, limit: int | None = None) -> list[Commit]:
         """Newest first."""
-        return entries.live(self._entry).history(limit)
+        return entries.live(self._entry).history(_checked("limit", limit, NonNegativeInt | None))
 
     def restore(self, version: int) -> None:
         """Make a new version that has the rows of an earlier one."""
-        upkeep.restore(*self._as, self._entry, version)
+        upkeep.restore(*self._as, self._entry, _checked("version", version, int))
 
     def optimize(self) -> None:
         """Join small files into larger ones."""
         upkeep.optimize(*self._as, self._entry)
 
     def vacuum(
-        self, retention_hours: int = upkeep.DEFAULT_RETENTION_HOURS, force: bool = False
+        self, retention_hours: float = upkeep.DEFAULT_RETENTION_HOURS, force: bool = False
     ) -> None:
         """Delete the files that only older versions need. `force` does so even if a cursor has
         yet to read them."""
-        upkeep.vacuum(*self._as, self._entry, retention_hours, force)
+        hours = _checked("retention_hours", retention_hours, float)
+        upkeep.vacuum(*self._as, self._entry, hours, force)
 
     def cursors(self) -> list[Cursor]:
-        return cursors.list_cursors(*self._as, self._entry)
+        """In order of name. A node's own is named after its flow and itself."""
+        if (entry := self._entry).kind != "delta":
+            return []
+        states = cursors.states(*self._as, entry, entries.live(entry))
+        names = [state.label for state in states]
+        return [
+            Cursor(s.label if names.count(s.label) == 1 else s.id, s.position, s.lag)
+            for s in states
+        ]
 
-    def reset_cursor(self, name: str, to: Literal["now", "beginning", "snapshot"]) -> None:
-        cursors.reset(*self._as, self._entry, cursors.get_cursor(*self._as, self._entry, name), to)
+    def reset_cursor(self, name: str, to: Start) -> None:
+        """To `now`, `beginning` or `snapshot`, as `changes_start` means them."""
+        cursor = cursors.get_cursor(*self._as, self._entry, str(name))
+        cursors.reset(*self._as, self._entry, cursor, _checked("to", to, Start))
 
     def delete_cursor(self, name: str) -> None:
-        cursors.delete(*self._as, cursors.get_cursor(*self._as, self._entry, name))
+        cursors.delete(*self._as, cursors.get_cursor(*self._as, self._entry, str(name)))
 
     def rename(self, name: str) -> None:
-        entries.rename(*self._as, self._entry, name)
+        entries.rename(*self._as, self._entry, _checked("name", name, str))
 
     def drop(self) -> None:
         """With its files, unless it was registered."""

@@ -42,10 +42,12 @@ def run(
     """`watch` is given the outputs as they start; their row counts then grow. `commit` is
     called once all are written, as the last chance to stop before they take effect."""
     raise_errors(session.check())
-    with session.catalog.feeds.held() if session.catalog else nullcontext(False) as has_cursors:
-        if has_cursors:
-            # Another run may have moved them while this one waited.
+    with ExitStack() as stack:
+        if session.catalog and session.catalog.feeds.readers:
+            resting = stack.enter_context(session.catalog.feeds.held())
+            # Another run may have moved the cursors while this one waited.
             session.plan_afresh()
+            session.open_catalog().feeds.resting = resting
         written = _run(session, warn, watch, commit)
     if session.catalog and (file := session.planner.flow.file):
         session.catalog.access.list_flow(file)

@@ -66,11 +66,11 @@ class Session:
     def plan_afresh(self) -> None:
         """Forget what has been planned, and which versions of tables were seen."""
         self.planner = self._new_planner()
-        self.planner.catalog = self._open_catalog
+        self.planner.catalog = self.open_catalog
         # None until a node asks for it.
         self.catalog: FlowCatalog | None = None
 
-    def _open_catalog(self) -> "FlowCatalog":
+    def open_catalog(self) -> "FlowCatalog":
         # The database's libraries are slow to import, and many flows never need them.
         from headrace.runtime.catalog import access, flow  # noqa: PLC0415
 

@@ -63,7 +63,9 @@ class Access:
         return self._entries[name]
 
     def find(self, name: str) -> Entry | None:
-        return self._entries.get(name) or entries.find(self.workspace, self.user, name)
+        if name not in self._entries and (found := entries.find(self.workspace, self.user, name)):
+            self._entries[name] = found
+        return self._entries.get(name)
 
     def list_flow(self, file: Path) -> None:
         """Put a flow's file among the workspace's flows, so that its tables know their users."""

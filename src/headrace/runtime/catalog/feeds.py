@@ -1,6 +1,6 @@
 """The cursors that one flow reads by."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
@@ -22,12 +22,20 @@ class _Feed(NamedTuple):
     # None before its first run.
     cursor: Cursor | None
     window: Window
+    # Whether it is past where it started, so that a new table would lack the earlier rows.
+    has_moved: bool
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.entry.id, self.consumer.owner
 
 
 class Feeds:
     def __init__(self, planner: Planner, access: Access) -> None:
         self._planner, self._access = planner, access
         self.readers: dict[str, _Feed] = {}
+        # The ids of the cursors that sit this run out. `held` finds them.
+        self.resting: Collection[str] = ()
 
     def window(self, node: str, entry: Entry, name: str | None, start: Start, warn: Warn) -> Window:
         access, table = self._access, self._access.snapshot(entry)
@@ -40,7 +48,13 @@ class Feeds:
         cursor = known.get(consumer.earlier or consumer.owner)
         first = Window(cursors.start_position(table, start), table.version)
         window = cursor.window(table) if cursor else first
-        self.readers[node] = _Feed(entry, consumer, start, cursor, window)
+        if cursor and cursor.id in self.resting:
+            warn("this run only finishes one that failed, so these changes come with the next")
+            return Window(table.version, table.version)
+        if not (cursor and cursor.windows):
+            self._warn_of_orphans(node, consumer, known.values(), warn)
+        has_moved = start != "now" and window.after not in (None, first.after)
+        self.readers[node] = _Feed(entry, consumer, start, cursor, window, has_moved)
         for output in self._outputs_of(node):
             if output.entry.type != "write_catalog":
                 warn(
@@ -61,6 +75,21 @@ class Feeds:
             )
         return Consumer(f"node:{flow.identity}:{node}", f"{flow.title}: {node}")
 
+    def _warn_of_orphans(
+        self, node: str, consumer: Consumer, known: Iterable[Cursor], warn: Warn
+    ) -> None:
+        """A node that is renamed, or given a cursor name, would skip or repeat changes."""
+        ours = f"node:{self._planner.flow.identity}:"
+        for cursor in known:
+            was = cursor.owner.removeprefix(ours)
+            is_left = was == node or was not in self._planner.steps
+            if was != cursor.owner and is_left and cursor.owner != consumer.owner:
+                warn(
+                    f'this starts a new cursor, and does not go on from "{cursor.label}"\n'
+                    f'  To go on, give this node the id "{was}" and no changes_consumer. '
+                    "Otherwise delete that cursor."
+                )
+
     def _outputs_of(self, node: str) -> list[Step]:
         reached = {self._planner.steps[node]}
         for step in walk(self._planner.steps.values()):
@@ -68,6 +97,16 @@ class Feeds:
                 reached.add(step)
         outputs = (s for s in reached if node_types().get(s.entry.type or "") == "outputs")
         return sorted(outputs, key=lambda step: step.position)
+
+    def missed(self, nodes: Iterable[str]) -> Iterator[str]:
+        """Warnings for a table that these nodes feed, and that has yet to be made."""
+        for node in nodes:
+            if (feed := self.readers.get(node)) and feed.has_moved:
+                yield (
+                    f'this new table gets only the changes of "{feed.entry.short_name}" after '
+                    f"version {feed.window.after}\n"
+                    f'  For the earlier ones, reset the cursor "{feed.consumer.label}".'
+                )
 
     def transactions(self, nodes: Iterable[str]) -> dict[str, int]:
         """What a table that these nodes feed commits with its rows. An empty window is no reason
@@ -79,23 +118,22 @@ class Feeds:
 
     def _delivered(self) -> list[_Feed]:
         """In a fixed order, so that two runs never each hold a lock that the other waits for."""
-        found = {
-            (feed.entry.id, feed.consumer.owner): feed
-            for node, feed in self.readers.items()
-            if self._outputs_of(node)
-        }
+        found = {feed.key: feed for node, feed in self.readers.items() if self._outputs_of(node)}
         return [found[key] for key in sorted(found)]
 
     @contextmanager
-    def held(self) -> Iterator[bool]:
-        """Gives whether there are any. If so, the flow must be planned again under them."""
-        access, feeds = self._access, self._delivered()
+    def held(self) -> Iterator[set[str]]:
+        """The flow must be planned again under its cursors. Gives those that are to rest: a table
+        takes or skips all its windows at once, so a new one must not come with a replayed one."""
+        acting = self._access.workspace, self._access.user
         with ExitStack() as stack:
-            for entry, consumer, start, *_ in feeds:
-                stack.enter_context(
-                    cursors.held(access.workspace, access.user, entry, consumer, start)
-                )
-            yield bool(feeds)
+            held = {
+                f.key: stack.enter_context(cursors.held(*acting, f.entry, f.consumer, f.start))
+                for f in self._delivered()
+            }
+            fed = [(held.get(f.key), self._outputs_of(node)) for node, f in self.readers.items()]
+            replayed = {out for c, outputs in fed if c and c.pending is not None for out in outputs}
+            yield {c.id for c, outs in fed if c and c.pending is None and replayed & set(outs)}
 
     @contextmanager
     def delivering(self) -> Iterator[None]:

@@ -40,6 +40,8 @@ class FlowCatalog:
         # The ids of the tables that each node reads, through virtual tables too.
         self.reads: dict[str, set[str]] = defaultdict(set)
         self._targets: dict[str, str] = {}
+        # What each virtual table that this flow redefines is to read.
+        self._redefined: dict[str, set[str]] = {}
 
     def _entry(self, node: str, table: str) -> Entry:
         entry = self.access.entry(table)
@@ -103,9 +105,9 @@ class FlowCatalog:
         return None
 
     def _target(self, entry: Entry | None, table: str) -> str:
-        """One spelling for a table, also for one that has yet to be made."""
+        """One name for a table, also if it has yet to be made or was registered twice."""
         name = entry.full_name if entry else ".".join(parts_of(table))
-        return self._targets.setdefault(name.casefold(), name)
+        return self._targets.setdefault((entry and entry.location) or name.casefold(), name)
 
     def _upstream(self, node: str) -> list[Step]:
         return list(walk([self.planner.steps[node]]))
@@ -121,19 +123,31 @@ class FlowCatalog:
     ) -> Sink:
         entry = self.access.find(table)
         entries.check_kind(entry, "delta")
+        upstream = [step.id for step in self._upstream(node)]
         if schema is not None:
             before = self.access.snapshot(entry) if entry else None
-            for warning in writing.check(before, schema, order):
+            missed = () if entry else self.feeds.missed(upstream)
+            for warning in (*writing.check(before, schema, order), *missed):
                 warn(warning)
-        fed = self.feeds.transactions(step.id for step in self._upstream(node))
+        fed = self.feeds.transactions(upstream)
         stamp = Stamp(self.access.user.name, self.planner.flow.title, fed)
-        return TableSink(self.access, self._target(entry, table), order, schema, stamp, description)
+        name = self._target(entry, table)
+        return TableSink(self.access, entry, name, order, schema, stamp, description)
+
+    def _redefine(self, entry: Entry, reads: set[str]) -> None:
+        """A cycle may also close through the flow's other virtual tables."""
+        self._redefined[entry.id] = reached = reads
+        for _ in self._redefined:
+            reached = reached.union(*(self._redefined.get(id, ()) for id in reached))
+        if entry.id in reached:
+            message = f'the virtual table "{entry.short_name}" would read itself'
+            raise HeadraceError(message, "Give it another name, or write a stored table.")
 
     def virtual_sink(self, node: str, table: str, description: str, warn: Warn) -> Sink:
         entry, upstream = self.access.find(table), self._upstream(node)
         entries.check_kind(entry, "flow")
-        if entry and any(entry.id in self.reads[step.id] for step in upstream):
-            raise HeadraceError(f'the virtual table "{entry.short_name}" would read itself')
+        if entry:
+            self._redefine(entry, set().union(*(self.reads[step.id] for step in upstream)))
         if reader := next((step for step in upstream if step.id in self.feeds.readers), None):
             message = (
                 f'a virtual table cannot read changes since its last run, as "{reader.id}" does'

@@ -23,6 +23,8 @@ def _describe(access: Access, entry: Entry, description: str) -> None:
 @dataclass
 class TableSink:
     access: Access
+    # None if the table has yet to be made.
+    entry: Entry | None
     name: str
     order: WriteOrder
     schema: Schema | None
@@ -37,7 +39,7 @@ class TableSink:
     @contextmanager
     def stage(self) -> Iterator[Write]:
         workspace = self.access.workspace
-        entry = entries.reserve(workspace, self.access.user, self.name)
+        entry = self.entry or entries.reserve(workspace, self.access.user, self.name)
         assert entry.location
         assert self.schema is not None
         locks = entries.locks(workspace)
@@ -45,6 +47,7 @@ class TableSink:
             entry.location, self.schema, self.order, self.stamp, locks, self._done
         ) as write:
             yield write
+        entries.check_kept(workspace, entry)
         _describe(self.access, entry, self.description)
 
     def _done(self, outcome: writing.Outcome) -> None:

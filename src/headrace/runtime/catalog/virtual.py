@@ -31,13 +31,12 @@ def definition(planner: Planner, upstream: Sequence[Step]) -> dict[str, Any]:
         if step.sink or step is writer:
             node.update(type="drop", params={"columns": []})
     parameters = [entry.model_dump(exclude_defaults=True) for entry in flow.document.parameters]
+    given = {name: planner.parameters.values[name] for name in planner.given}
     return {
         "flow": dump({"format": FORMAT, "parameters": parameters, "nodes": nodes}, as_json=False),
         "node": writer.id,
         "folder": str(flow.folder),
-        "params": {
-            name: text_of(value) for name, value in planner.given.items() if value is not None
-        },
+        "params": {name: value and text_of(value.value) for name, value in given.items()},
         "producer": flow.identity,
         "title": flow.title,
     }
@@ -55,9 +54,8 @@ def producer(entry: Entry, cache: Path) -> tuple[Planner, str]:
         params = {"query": as_plain_text(stored["query"])}
         nodes = [{"id": "query", "type": "query_catalog", "params": params}]
         return Planner(FlowFile.of({"nodes": nodes}, Path()), {}, cache), "query"
-    return Planner(_parsed(stored["flow"], stored["folder"]), stored["params"], cache), stored[
-        "node"
-    ]
+    flow = _parsed(stored["flow"], stored["folder"])
+    return Planner(flow, stored["params"], cache), stored["node"]
 
 
 def planned(
