@@ -91,6 +91,7 @@ const ICONS: Record<string, LucideIcon> = {
   graph_solver: Waypoints,
   group_similar: Blend,
   assert: ShieldCheck,
+  query_catalog: SquareTerminal,
   read_catalog: Database,
   write_catalog: DatabaseZap,
   write_file: ArrowDownToLine,

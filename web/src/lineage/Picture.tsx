@@ -5,6 +5,7 @@ import { Background, Handle, type Node, type NodeProps, Position, ReactFlow } fr
 import { Workflow } from "lucide-react";
 import { Link } from "wouter";
 import { TableIcon } from "../catalog/tables";
+import { ONLY_SHOWN } from "../editor/canvas/elements";
 import type { Graph, Vertex } from "./graphs";
 
 const SIZE = { width: 190, height: 56 };
@@ -64,13 +65,7 @@ export function Picture({ graph: { vertices, links }, chosen }: { graph: Graph; 
         fitView
         fitViewOptions={{ maxZoom: 1 }}
         minZoom={0.1}
-        nodesDraggable={false}
-        nodesConnectable={false}
-        elementsSelectable={false}
-        nodesFocusable={false}
-        edgesFocusable={false}
-        deleteKeyCode={null}
-        attributionPosition="top-right"
+        {...ONLY_SHOWN}
       >
         <Background gap={20} size={1.2} />
       </ReactFlow>

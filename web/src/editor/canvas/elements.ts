@@ -56,3 +56,14 @@ export function wiresOf(doc: Doc, infos: NodeInfo[]): WireEdge[] {
     }),
   );
 }
+
+/** For a canvas that can be panned and zoomed, but not changed. */
+export const ONLY_SHOWN = {
+  nodesDraggable: false,
+  nodesConnectable: false,
+  elementsSelectable: false,
+  nodesFocusable: false,
+  edgesFocusable: false,
+  deleteKeyCode: null,
+  attributionPosition: "top-right",
+} as const;

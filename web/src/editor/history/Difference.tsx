@@ -8,7 +8,7 @@ import { words } from "../../ui/format";
 import { Loaded } from "../../ui/states";
 import { drawable } from "../arrange";
 import { Card } from "../canvas/Card";
-import { cardsOf, wiresOf } from "../canvas/elements";
+import { cardsOf, ONLY_SHOWN, wiresOf } from "../canvas/elements";
 import { FIT } from "../canvas/viewport";
 import { freePlace, nodeOf } from "../document";
 import { usePalette } from "../queries";
@@ -74,13 +74,7 @@ export function Difference({ before, after, folder }: { before: Raw; after: Raw;
               fitView
               fitViewOptions={FIT}
               minZoom={0.05}
-              nodesDraggable={false}
-              nodesConnectable={false}
-              elementsSelectable={false}
-              nodesFocusable={false}
-              edgesFocusable={false}
-              deleteKeyCode={null}
-              attributionPosition="top-right"
+              {...ONLY_SHOWN}
             >
               <Background gap={20} size={1.2} />
             </ReactFlow>
