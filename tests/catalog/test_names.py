@@ -34,6 +34,8 @@ def test_a_name_is_completed_from_the_default_namespace_and_has_no_case(engine):
     ("settings", "message"),
     [
         ({"table": "ordres"}, 'unknown table "ordres"\n  Did you mean "orders"'),
+        ({"table": "shop"}, "General.raw.shops"),
+        ({"table": "orders", "changes_since": 0, "scd2_view": "active"}, "scd2_view"),
         ({"table": "a.orders", "schema": "b"}, "namespace is given twice"),
         ({"table": "orders", "version": 0, "changes_since": 0}, "cannot both be set"),
         ({"table": "orders", "as_of": "yesterday"}, '"yesterday" is not a time'),
@@ -44,6 +46,7 @@ def test_a_name_is_completed_from_the_default_namespace_and_has_no_case(engine):
     ],
 )
 def test_read_that_cannot_be(settings, message):
+    put("raw.shops", n=[1])
     put("orders", n=[1])
     with pytest.raises(hr.HeadraceError, match=message):
         hr.read_catalog_table(**settings).collect()

@@ -28,6 +28,7 @@ def test_every_output_is_written_and_counted(flow, engine):
     assert hr.read_file("new/b.parquet").collect().rows() == [(2, 7), (3, 8)]
 
 
+@pytest.mark.filterwarnings("ignore:.*among numbers")
 def test_late_failure_in_one_output_changes_none(flow, engine):
     Path("in.csv").write_text("n,code\n" + "2,7\n" * 300_000 + "2,x\n")
     for name in ("a.csv", "c.csv"):

@@ -28,7 +28,9 @@ def test_a_run_writes_every_row_and_is_remembered(server, start, tmp_path, produ
     run = start(*nodes, top={"production_engine": "duckdb"}, production=production)
     *_, last = events(server, run)
     assert (last["status"], last["engine"]) == ("succeeded", engine)
-    assert last["outputs"] == [{"node": "out", "target": str(tmp_path / "a.csv"), "rows": 5}]
+    assert last["outputs"] == [
+        {"node": "out", "target": str(tmp_path / "a.csv"), "rows": 5, "outcome": ""}
+    ]
     assert "out: wrote 5 rows" in last["log"][-2]
     assert (tmp_path / "a.csv").read_text() == "a\n0\n1\n2\n3\n4\n"
     assert server.http.get("/api/runs", params={"flow_id": run["flow_id"]}).json() == [last]

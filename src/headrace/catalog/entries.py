@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from headrace.catalog.namespaces import completed, made_namespace, namespaces, parts_of
 from headrace.delta import snapshot
-from headrace.errors import HeadraceError, UnknownName, check_unicode, shortened
+from headrace.errors import HeadraceError, UnknownName, check_unicode, closest, shortened
 from headrace.formats.parquet import open_parquet
 from headrace.nodes.tables import DEFAULT_NAMESPACE
 from headrace.workspace import User, Workspace
@@ -105,7 +105,10 @@ def get(workspace: Workspace, user: User, name: str) -> Entry:
         return entry
     known = list_entries(workspace, user)
     short = name.removeprefix(f"{DEFAULT_NAMESPACE}.")
-    raise UnknownName("table", short, (entry.short_name for entry in known))
+    # A namespace that was left out should not hide the table that was meant.
+    own = None if "." in short else closest(short, (entry.name for entry in known))
+    alike = [entry for entry in known if entry.name == own] or known
+    raise UnknownName("table", short, (entry.short_name for entry in alike))
 
 
 def by_id(workspace: Workspace, user: User, id: str) -> Entry:
