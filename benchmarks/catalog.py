@@ -102,7 +102,9 @@ def compare(
     report(title, times, first / second, target)
 
 
-def writes(title: str, mode: str, tables: Callable[[], str], paths: list[str]) -> None:
+def writes(
+    title: str, mode: str, tables: Callable[[], str], paths: list[str], rounds: int = WRITE_ROUNDS
+) -> None:
     """Each contestant goes through the paths in turn."""
 
     def contestant(write: Callable[[str, str], None]) -> Callable[[], None]:
@@ -111,13 +113,14 @@ def writes(title: str, mode: str, tables: Callable[[], str], paths: list[str]) -
 
     by_hand = scd2_by_hand if mode == "scd2" else upsert_by_hand
     work = {"Headrace": contestant(partial(ours, mode)), "by hand": contestant(by_hand)}
-    compare(title, work, 1.1, rounds=WRITE_ROUNDS)
+    compare(title, work, 1.1, rounds=rounds)
 
 
 def merges() -> None:
     ours("upsert", "orders", BEFORE)
     upsert_by_hand("orders", BEFORE)
-    writes("Upsert of every row", "upsert", lambda: "orders", [AFTER, BEFORE])
+    # By hand, this takes a minute.
+    writes("Upsert of every row", "upsert", lambda: "orders", [AFTER, BEFORE], rounds=1)
     changed = [only_changed(AFTER), only_changed(BEFORE)]
     writes("Upsert of the changed rows", "upsert", lambda: "orders", changed)
     numbers = count()

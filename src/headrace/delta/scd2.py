@@ -44,8 +44,9 @@ def versioned(
     fresh, ended = _compared(table, rows, dtypes, order)
     changed = len(ended)
     if len(fresh):
-        fresh = _after_history(table, fresh, order)
+        fresh = _after_history(table, fresh, ended, order)
     on = [safe(key) for key in keys]
+    ended = ended.select(on)
     ended = ended.join(fresh.select(*on, column(names.valid_from).alias(safe(names.valid_to))), on)
     if order.full_snapshot:
         ended = pl.concat([ended, _absent(table, rows, order, now)])
@@ -68,32 +69,36 @@ def versioned(
 def _compared(
     table: pl.LazyFrame, rows: pl.DataFrame, dtypes: Dtypes, order: WriteOrder
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows that are new or changed, and the keys of those that are changed."""
+    """The rows that are new or changed, and the key and start of each version that they end."""
     keys, names = order.merge_keys, order.scd2_columns
     ignored = {*keys, *names, order.effective_date}
     compared = order.compare_columns or [name for name in dtypes if name not in ignored]
-    old = old_names([*keys, *compared], rows.columns)
+    old = old_names([*keys, *compared, names.valid_from], rows.columns)
     found = pl.col(old[keys[0]]).is_not_null()
     fresh = (
         beside(rows.lazy(), table.filter(column(names.is_current)), keys, old)
         .filter(~found | differs(compared, old))
-        .select(*rows.columns, old[keys[0]])
+        .select(*rows.columns, old[keys[0]], old[names.valid_from])
         .collect()
     )
-    return fresh.select(rows.columns), fresh.filter(found).select(map(column, keys))
+    began = pl.col(old[names.valid_from]).alias(safe(names.valid_from))
+    return fresh.select(rows.columns), fresh.filter(found).select(*map(column, keys), began)
 
 
-def _after_history(table: pl.LazyFrame, fresh: pl.DataFrame, order: WriteOrder) -> pl.DataFrame:
+def _after_history(
+    table: pl.LazyFrame, fresh: pl.DataFrame, ended: pl.DataFrame, order: WriteOrder
+) -> pl.DataFrame:
     """A version starts after its key's last one started, and not before that one ended."""
     keys, names = order.merge_keys, order.scd2_columns
     on, start = [safe(key) for key in keys], column(names.valid_from)
     earliest = old_names([names.valid_from], fresh.columns)[names.valid_from]
-    bounds = (
-        table.join(fresh.lazy().select(on), on, how="semi")
-        .group_by(on)
-        .agg(pl.max_horizontal(start + _TICK, column(names.valid_to)).max().alias(earliest))
-    )
-    fresh = fresh.join(bounds.collect(), on, how="left")
+    bounds = ended.select(*on, (start + _TICK).alias(earliest))
+    # Only a key with no current version needs another look at the table.
+    if len(others := fresh.select(on).join(ended, on, how="anti")):
+        past = table.join(others.lazy(), on, how="semi").group_by(on)
+        latest = pl.max_horizontal(start + _TICK, column(names.valid_to)).max().alias(earliest)
+        bounds = pl.concat([bounds, past.agg(latest).collect()])
+    fresh = fresh.join(bounds, on, how="left")
     if order.effective_date and len(early := fresh.filter(start < pl.col(earliest))):
         raise HeadraceError(
             f'the effective date "{order.effective_date}" is not later than that of the version '

@@ -31,8 +31,8 @@ export function ofTables({ tables, uses }: Lineage): Graph {
       ...tables.map(({ id, kind, name }) => ({
         id,
         kind,
-        title: name,
-        detail: KINDS[kind],
+        title: name.slice(name.lastIndexOf(".") + 1),
+        detail: name.includes(".") ? name.slice(0, name.lastIndexOf(".")) : KINDS[kind],
         href: lineageLink(id),
       })),
       ...[...flows].map(([id, title]): Vertex => ({
