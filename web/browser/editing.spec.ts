@@ -60,7 +60,7 @@ test("cells, rows and columns are edited, kept over a reload, and saved", async 
   page,
   server,
 }) => {
-  await page.goto(await put(server, "stock", STOCK));
+  await page.goto(await put(server, "edited_stock", STOCK));
   await expect(page.getByRole("checkbox", { name: "id" })).toBeChecked();
   await inspect(page);
   await editor.button("Start editing").click();
@@ -98,7 +98,7 @@ test("cells, rows and columns are edited, kept over a reload, and saved", async 
   await page.keyboard.type("9007199254740993");
   await page.keyboard.press("Control+s");
   await expect(page.getByText("Saved as version 1.")).toBeVisible();
-  expect(await stored(server, "stock")).toEqual([
+  expect(await stored(server, "edited_stock")).toEqual([
     [1, null, "9007199254740993", null],
     [2, "", 40, "1234567890123456.78"],
     [4, "a\n${b}", 9, null],
