@@ -27,6 +27,8 @@ DOUBTS = {
     "euros": ("a;b\n1.200 €;1\n", ["Read as numbers", "Decimal comma"], {"a": [1200.0], "b": [1]}),
     "code among numbers": ("a\n1\n2\n3B\n", ["Keep as text"], {"a": ["1", "2", "3B"]}),
     "serial": ("order date,n\n45750,1\n", ["Read as dates"], {"order date": [APRIL], "n": [1]}),
+    "serial of an event": ("ordered\n45750\n", ["Read as dates"], {"ordered": [APRIL]}),
+    "serial of a start": ("valid_from\n45750\n", ["Read as dates"], {"valid_from": [APRIL]}),
     "date key": ("ship_date\n20250403\n", ["Keep as numbers"], {"ship_date": [20250403]}),
     "title": ("Stock\na,b\n1,2\n", ["Start at line 2"], {"a": [1], "b": [2]}),
     "padded title": (
